@@ -1,0 +1,61 @@
+"""The one decorator that compiles this package's kernels, and the array types of their signatures."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+try:
+    import numba
+except AttributeError as error:
+    raise ImportError(
+        "numba cannot be imported beside an old 'coverage'; run: pip install 'coverage>=7.6.1'"
+    ) from error
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "rgbd_face_landmarks"
+
+# Reordered sums let loops vectorise. The flags that assume away NaN and infinity stay off.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+# numba notices edits to a kernel's own file only, so the files that others inline name the cache.
+_INLINED = ("kernels.py", "geometry/lens.py", "geometry/linear.py", "ferns/ensemble.py")
+
+
+def _cache_folder() -> str:
+    digest = hashlib.sha256(f"{numba.config.BOUNDSCHECK}".encode())
+    for name in _INLINED:
+        digest.update((Path(__file__).parent / name).read_bytes())
+    return str(Path(numba.config.CACHE_DIR or CACHE / "kernels") / digest.hexdigest()[:12])
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` at its first call, and keep the machine code if any folder is writable."""
+    compiled = numba.njit(fastmath=_FAST_MATH, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        pass  # A read-only install without a home compiles at every start.
+    finally:
+        numba.config.CACHE_DIR = others_folder
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """A small helper that only kernels call."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(fastmath=_FAST_MATH, error_model="numpy", **options)(function))
+
+
+def any_view(dtype: type, dimensions: int) -> Any:
+    """The type that takes a caller's array as it is: strided, read-only or unaligned."""
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "A", readonly=True, aligned=False)
