@@ -1,0 +1,47 @@
+"""Reads presets.yaml: each supported driver's topics, and how to start it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+
+@dataclass(frozen=True)
+class Mode:
+    """Topics relative to the preset's prefix, and the driver arguments that turn them on."""
+
+    depth: str
+    image: str | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """See presets.yaml for the fields."""
+
+    prefix: str
+    modes: dict[str, Mode]
+    driver: dict[str, Any] | None = None
+    nominal_transform: dict[str, Any] | None = None
+    use_sim_time: bool = False
+
+
+@cache
+def presets() -> dict[str, Preset]:
+    entries = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    return {
+        name: Preset(**{**entry, "modes": {key: Mode(**mode) for key, mode in entry["modes"].items()}})
+        for name, entry in entries.items()
+    }
+
+
+def nominal_transform(image_frame: str, depth_frame: str) -> Sequence[float] | None:
+    """The depth-to-image pose of the camera model that uses these frame names, if one does."""
+    for preset in presets().values():
+        known = preset.nominal_transform
+        if known and (known["image_frame"], known["depth_frame"]) == (image_frame, depth_frame):
+            return known["pose"]
+    return None

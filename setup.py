@@ -1,0 +1,30 @@
+"""`pip install .` gives the library and `rgbd-faces` without ROS. colcon uses CMakeLists.txt instead."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+manifest = ElementTree.parse(Path(__file__).with_name("package.xml"))
+
+setup(
+    name=manifest.findtext("name"),
+    version=manifest.findtext("version"),
+    description=manifest.findtext("description"),
+    license=manifest.findtext("license"),
+    python_requires=">=3.10",
+    packages=find_packages(include=["rgbd_face_landmarks*"]),
+    package_data={"": ["*.npz", "*.yaml", "configs/*.yaml", "demo_clip/*.*", "demo_clip/*/*"]},
+    install_requires=[
+        "matplotlib>=3.5",
+        "numba>=0.59",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "pillow>=9",
+        "PyYAML>=5.4",
+        "rosbags>=0.10",
+        "tqdm>=4.57",
+    ],
+    extras_require={"test": ["hypothesis", "mypy", "pytest>=7", "ruff", "types-PyYAML", "types-tqdm"]},
+    entry_points={"console_scripts": ["rgbd-faces = rgbd_face_landmarks.cli.main:main"]},
+)
