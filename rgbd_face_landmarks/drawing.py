@@ -1,0 +1,95 @@
+"""Faces drawn on a picture."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from .face import Face
+from .geometry.camera import Camera, Rig
+from .kernels import Array
+
+Color = tuple[int, int, int]  # blue, green, red
+
+# The 68 points as strokes: jaw, brows, bridge, nostrils, then the closed ones: eyes, outer and inner lips.
+STROKES = (
+    *([*range(first, last + 1)] for first, last in ((0, 16), (17, 21), (22, 26), (27, 30), (31, 35))),
+    *([*range(first, last + 1), first] for first, last in ((36, 41), (42, 47), (48, 59), (60, 67))),
+)
+ID_COLORS = ((80, 230, 80), (255, 200, 60), (60, 200, 255), (230, 120, 255), (200, 255, 140), (120, 140, 255))
+AXIS_COLORS = ((60, 60, 255), (60, 255, 60), (255, 120, 60))  # x red, y green, z blue, as in rviz
+AXIS_LENGTH = 0.08
+HIDDEN = (130, 130, 130)
+_SHIFT = 4  # OpenCV draws at sixteenths of a pixel
+
+
+def to_picture(image: Array | None, depth: Array | None = None) -> Array:
+    """A new 8-bit BGR picture to draw on: the image, tone-mapped if it has 16 bits, or else the depth."""
+    if image is not None and image.dtype == np.uint8:
+        return (
+            np.array(image[..., :3], order="C")
+            if image.ndim == 3
+            else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+        )
+    if image is not None:
+        white = max(float(np.percentile(image[::4, ::4], 99.5)), 1.0)
+        return cv2.cvtColor(
+            (255 * np.sqrt(np.minimum(image / white, 1))).astype(np.uint8), cv2.COLOR_GRAY2BGR
+        )
+    if depth is None:
+        raise ValueError("there is neither an image nor depth to show")
+    metres = depth / 1000 if depth.dtype.kind in "ui" else np.nan_to_num(depth, posinf=0, neginf=0)
+    # A fixed scale, so that a video does not flicker, with most of its contrast near the camera.
+    nearness = np.clip(0.6 / np.maximum(metres, 0.01), 0, 1)
+    picture = cv2.applyColorMap((255 * nearness).astype(np.uint8), cv2.COLORMAP_BONE)
+    picture[metres <= 0] = 0
+    return picture
+
+
+def draw_faces(bgr: Array, faces: Iterable[Face], camera: Camera | Rig) -> Array:
+    """Draw each face's landmarks, axes and id in place, and return the picture.
+
+    The picture is the image's. To draw faces found without one, pass the depth camera.
+    """
+    lens = camera.image_camera if isinstance(camera, Rig) else camera
+    for face in faces:
+        color = ID_COLORS[face.id % len(ID_COLORS)]
+        left, top, right, bottom = face.box
+        weight = int(np.clip(round(max(right - left, bottom - top) / 130), 1, 8))
+        for stroke in STROKES if len(face.landmarks) == 68 else ():
+            for start, end in pairwise(stroke):
+                if face.visible[start] and face.visible[end]:
+                    _line(bgr, face.landmarks[start], face.landmarks[end], color, weight)
+        draw_points(bgr, face.landmarks[~face.visible], HIDDEN, 0.8 * weight)
+        draw_points(bgr, face.landmarks[face.visible], color, weight)
+        origin = lens.project(face.position)
+        tips = lens.project(face.position + AXIS_LENGTH * face.rotation.T)
+        for tip, axis_color in reversed([*zip(tips, AXIS_COLORS, strict=True)]):
+            _line(bgr, origin, tip, axis_color, weight + 1)
+        label = f"{face.id}: {np.linalg.norm(face.position):.2f} m"
+        draw_text(bgr, label, (left, top - 0.3 * (bottom - top)), color, 0.3 + 0.15 * weight)
+    return bgr
+
+
+def draw_points(bgr: Array, pixels: Array, color: Color, radius: float = 1.0) -> None:
+    for pixel in pixels:
+        cv2.circle(bgr, _fixed(pixel), round(radius * 2**_SHIFT), color, cv2.FILLED, cv2.LINE_AA, _SHIFT)
+
+
+def draw_text(bgr: Array, text: str, corner: tuple[float, float], color: Color, scale: float = 0.4) -> None:
+    """Text on a dark strip whose bottom left is `corner`, moved inside the picture."""
+    (width, height), below = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, 1)
+    x = int(max(0, min(corner[0], bgr.shape[1] - width)))
+    y = int(max(height + 1, min(corner[1], bgr.shape[0] - below)))
+    cv2.rectangle(bgr, (x - 1, y - height - 1), (x + width, y + below), (0, 0, 0), cv2.FILLED)
+    cv2.putText(bgr, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, scale, color, 1, cv2.LINE_AA)
+
+
+def _line(bgr: Array, start: Array, end: Array, color: Color, weight: int) -> None:
+    cv2.line(bgr, _fixed(start), _fixed(end), color, weight, cv2.LINE_AA, _SHIFT)
+
+
+def _fixed(pixel: Array) -> tuple[int, int]:
+    x, y = np.clip(np.nan_to_num(pixel), -30_000, 30_000) * 2**_SHIFT
+    return round(x), round(y)

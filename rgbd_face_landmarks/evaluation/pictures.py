@@ -1,0 +1,74 @@
+"""A score as pictures: its cumulative error curve, and a sheet of its worst cases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..datasets.sample import Sample, extent
+from ..drawing import draw_points, draw_text, to_picture
+from ..geometry.camera import Rig
+from ..kernels import Array
+from .running import depth_camera
+from .scores import Score
+
+TILE = 256
+COLUMNS = 6
+TRUE, FOUND, WHITE = (80, 230, 80), (60, 60, 255), (255, 255, 255)
+
+
+def plot_cumulative(score: Score, title: str, path: Path) -> None:
+    """The share of all samples within each error, so that the curve tops out at the share found."""
+    errors = np.sort([row["error"] for row in score["samples"] if row["error"] is not None])
+    limit = max(float(threshold) for threshold in score["success"])
+    shares = np.arange(len(errors) + 1) / score["count"]
+    figure = Figure(figsize=(6, 4), layout="tight")
+    axes = figure.subplots()
+    axes.step([0, *errors, max([limit, *errors])], [*shares, shares[-1]], where="post")
+    axes.set(xlim=(0, limit), ylim=(0, 1.01), xlabel=f"error ({score['unit']})", ylabel="share of faces")
+    axes.set_title(title.replace("$", r"\$"))
+    axes.grid(alpha=0.3)
+    figure.savefig(path, dpi=120)
+
+
+def worst_sheet(score: Score, samples: Sequence[Sample], count: int = 24) -> Array:
+    """The faces that were missed, then those with the largest errors: labels green, results red."""
+    named = {sample.name: sample for sample in samples}
+    rows = sorted(score["samples"], key=lambda row: -np.inf if row["error"] is None else -row["error"])[
+        :count
+    ]
+    tiles = [_tile(row, named[row["name"]], score.get("use_image", True)) for row in rows]
+    columns = min(COLUMNS, len(tiles))
+    tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % columns)
+    return np.vstack([np.hstack(tiles[start : start + columns]) for start in range(0, len(tiles), columns)])
+
+
+def _tile(row: Score, sample: Sample, use_image: bool) -> Array:
+    image, depth = sample.load()
+    picture = to_picture(image if use_image or depth is None else None, depth)
+    truth = _true_pixels(sample, on_image=use_image and image is not None)
+    found = np.reshape(row.get("landmarks", []), (-1, 2))
+    shown = np.vstack([truth, found])
+    left, top, right, bottom = extent(shown) if len(shown) else (0, 0, *picture.shape[1::-1])
+    zoom = TILE / (1.6 * max(right - left, bottom - top) if len(shown) > 1 else picture.shape[0] / 2)
+    shift = TILE / 2 - zoom * np.array([left + right, top + bottom]) / 2
+    tile = cv2.warpAffine(picture, np.column_stack([zoom * np.eye(2), shift]), (TILE, TILE))
+    draw_points(tile, zoom * truth + shift, TRUE, 1.5)
+    draw_points(tile, zoom * found + shift, FOUND, 1.5)
+    draw_text(tile, row["name"][-34:], (2, 0), WHITE)
+    draw_text(tile, "not found" if row["error"] is None else f"{row['error']:.3g}", (2, TILE), WHITE)
+    return tile
+
+
+def _true_pixels(sample: Sample, on_image: bool) -> Array:
+    camera = sample.camera
+    points = sample.position if sample.points is None else sample.points
+    if sample.landmarks is not None and (on_image or points is None):
+        return sample.landmarks
+    if points is None or camera is None:
+        return np.empty((0, 2))
+    if on_image and isinstance(camera, Rig):
+        return camera.image_camera.project(points @ camera.rotation.T + camera.translation).reshape(-1, 2)
+    return depth_camera(camera).project(points).reshape(-1, 2)

@@ -1,0 +1,81 @@
+"""Errors of the head pose, and whether the published covariance describes them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..datasets.sample import Sample
+from ..face import Face
+from ..geometry.rotations import angles, to_vector
+from ..kernels import Array
+from .running import faces_in, labelled_face
+from .scores import Score, Tracker, mean, rms, summarise
+
+THRESHOLDS_DEG = (1, 2, 3, 5, 10)
+AXES = ("yaw", "pitch", "roll")
+
+
+def score_pose(
+    tracker: Tracker, samples: Sequence[Sample], tracked: bool = False, use_image: bool = False
+) -> Score:
+    """Mean absolute yaw, pitch and roll errors with no offset removed; `error` is the mean of the three."""
+    samples = [sample for sample in samples if sample.rotation is not None]
+    rows: list[Score] = []
+    pairs: list[tuple[Face, Sample]] = []
+    signed, other_faces = [], 0
+    for sample, faces in faces_in(tracker, samples, tracked, use_image):
+        assert sample.rotation is not None
+        face = labelled_face(faces, sample)
+        other_faces += len(faces) - (face is not None)
+        truth = np.degrees(angles(sample.rotation))
+        rows.append({"name": sample.name, "person": sample.person, "error": None, "true_deg": truth.tolist()})
+        if face:
+            pairs.append((face, sample))
+            signed.append((np.degrees(angles(face.rotation)) - truth + 180) % 360 - 180)
+            rows[-1] |= {
+                "error": float(abs(signed[-1]).mean()),
+                "miss_deg": signed[-1].tolist(),
+                "id": face.id,
+                "landmarks": face.landmarks.round(2).tolist(),
+            }
+    misses = np.reshape(signed, (-1, 3))
+    placed = [(face, sample) for face, sample in pairs if sample.position is not None]
+    shifts = np.reshape([face.position - sample.position for face, sample in placed], (-1, 3))
+    score = summarise(rows, "degrees", THRESHOLDS_DEG)
+    score |= {f"{axis}_deg": mean(abs(misses[:, index])) for index, axis in enumerate(AXES)}
+    score |= {
+        "bias_deg": {axis: mean(misses[:, index]) for index, axis in enumerate(AXES)},
+        "position_mm": mean(1000 * np.linalg.norm(shifts, axis=1)),
+        "other_faces": other_faces,
+        "covariance": _covariance_ratios(pairs, placed, shifts),
+        "use_image": use_image,
+    }
+    if tracked:
+        score["ids"] = len({(sample.sequence, face.id) for face, sample in pairs})
+    return score
+
+
+def _covariance_ratios(
+    pairs: list[tuple[Face, Sample]], placed: list[tuple[Face, Sample]], shifts: Array
+) -> Score:
+    """Root mean square error over the one that the covariance predicts: 1 is right, 2 is overconfident."""
+    turns = [to_vector(face.rotation @ np.asarray(sample.rotation).T) for face, sample in pairs]
+    turn_variances = [np.trace(face.covariance[3:, 3:]) for face, _ in pairs]
+    shift_variances = [np.trace(face.covariance[:3, :3]) for face, _ in placed]
+    # BIWI marks a point inside the head, so its sellion is off by a constant for each person.
+    on_head = np.reshape(
+        [shift @ sample.rotation for shift, (_, sample) in zip(shifts, placed, strict=True)], (-1, 3)
+    )
+    people = np.array([sample.person for _, sample in placed])
+    for person in set(people):
+        on_head[people == person] -= on_head[people == person].mean(axis=0)
+    return {
+        "rotation_ratio": _ratio(rms(turns), turn_variances),
+        "position_ratio": _ratio(rms(shifts), shift_variances),
+        "position_ratio_without_offset": _ratio(rms(on_head), shift_variances),
+    }
+
+
+def _ratio(error: float | None, variances: list[float]) -> float | None:
+    variance = mean(variances)
+    return error / variance**0.5 if error is not None and variance else None

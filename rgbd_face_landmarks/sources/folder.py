@@ -1,0 +1,76 @@
+"""The plain folder layout: `depth/`, `camera.yaml`, and optionally `color/` and `stamps.txt`."""
+
+import logging
+import re
+from pathlib import Path
+
+from ..files import PathLike, listing
+from .calibration import read_folder_calibration
+from .frame_files import KINECT_RATE, FrameFiles
+from .image_files import IMAGE_SUFFIXES
+from .number_files import read_numbers
+
+IMAGE_FOLDERS = ("color", "colour", "rgb", "ir", "infrared")
+
+log = logging.getLogger(__name__)
+
+
+def is_frame_folder(path: Path) -> bool:
+    return path.is_dir() and "depth" in listing(path)
+
+
+def read_folder(path: PathLike, rate: float = KINECT_RATE) -> FrameFiles:
+    """The frames in the order of their numbers, `rate` a second unless `stamps.txt` gives their times."""
+    folder = Path(path)
+    entries = listing(folder)
+    if "depth" not in entries:
+        raise ValueError(f"{folder}: has no depth/ folder")
+    calibration = read_folder_calibration(folder)
+    if calibration is None:
+        raise ValueError(f"{folder}: has no camera.yaml, the camera's ROS calibration file")
+    depths = _numbered_files(entries["depth"])
+    stamps = _stamps(entries.get("stamps.txt"), len(depths), rate)
+    image_folder = next((entries[name] for name in IMAGE_FOLDERS if name in entries), None)
+    if image_folder is None:
+        return FrameFiles(
+            calibration, [(stamp, None, file) for stamp, file in zip(stamps, depths.values(), strict=True)]
+        )
+    if calibration.image_size is None and not {"camera.yaml", "camera.yml"} & entries.keys():
+        raise ValueError(f"{folder}: has no camera.yaml for the images in {image_folder.name}/")
+
+    images = _numbered_files(image_folder)
+    single = [
+        file for number, file in (images | depths).items() if number not in images or number not in depths
+    ]
+    if not images.keys() & depths.keys():
+        raise ValueError(f"{folder}: no file in {image_folder.name}/ has the number of a file in depth/")
+    if single:
+        log.warning(
+            "skipping %d file(s) with no partner of the same number, such as %s", len(single), single[0]
+        )
+    pairs = zip(stamps, depths.items(), strict=True)
+    return FrameFiles(
+        calibration, [(at, images[number], file) for at, (number, file) in pairs if number in images]
+    )
+
+
+def _numbered_files(folder: Path) -> dict[tuple[int, ...], Path]:
+    """Images by the numbers in their names, so that color_7.jpg goes with depth_007.png."""
+    files: dict[tuple[int, ...], Path] = {}
+    for file in listing(folder).values():
+        if file.suffix.casefold() in IMAGE_SUFFIXES:
+            number = tuple(int(digits) for digits in re.findall("[0-9]+", file.stem))
+            if files.setdefault(number, file) != file:
+                raise ValueError(f"{folder}: {files[number].name} and {file.name} have the same frame number")
+    if not files:
+        raise ValueError(f"{folder}: holds no images ({', '.join(IMAGE_SUFFIXES)})")
+    return dict(sorted(files.items()))
+
+
+def _stamps(path: Path | None, count: int, rate: float) -> list[float]:
+    if path is None:
+        return [index / rate for index in range(count)]
+    stamps = read_numbers(path)
+    if len(stamps) != count:
+        raise ValueError(f"{path}: has {len(stamps)} stamps for {count} depth images")
+    return [float(stamp) for stamp in stamps]
