@@ -1,5 +1,6 @@
 """Reading what people save, and writing without ever damaging what is already there."""
 
+import json
 import os
 import re
 import secrets
@@ -29,6 +30,11 @@ def replacing(path: PathLike) -> Iterator[Path]:
         os.replace(temporary, target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_json(content: object, path: PathLike) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(content, allow_nan=False) + "\n", encoding="utf-8")
 
 
 def refuse_overwriting(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) -> None:

@@ -75,7 +75,9 @@ def checked(sample: Sample, calibration: StoredCalibration | None = None) -> Sam
         raise ValueError(f"the box (left, top, right, bottom) {sample.box} is empty")
     for points in (sample.position, sample.points):
         if points is not None and not ((points[..., 2] > 0.05).all() and (abs(points) < 20).all()):
-            raise ValueError("3-D labels must be in metres, with z from 0.05 to 20 in front of the camera")
+            raise ValueError(
+                "3-D labels must be in metres (BIWI: millimetres), 0.05 to 20 m in front of the camera"
+            )
     return sample
 
 

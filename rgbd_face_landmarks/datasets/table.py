@@ -95,8 +95,20 @@ def _read_rows(path: Path) -> list[tuple[str, list[str]]]:
         except csv.Error as error:
             raise ValueError(f"{path}:{reader.line_num}: {error}") from None
         if rows:
-            return rows
+            return (
+                rows if separator == "," else [(place, [*map(_with_point, cells)]) for place, cells in rows]
+            )
     raise ValueError(f"{path}: has no header with an 'image' or a 'depth' column")
+
+
+def _with_point(cell: str) -> str:
+    """1,5 is a decimal. 1,500 might be fifteen hundred, so it stays as it is, and is refused."""
+    is_decimal = re.fullmatch(r"[-+]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?", cell)
+    return (
+        cell.replace(",", ".")
+        if is_decimal and not re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}", cell)
+        else cell
+    )
 
 
 def _numbers(row: Row, names: Sequence[str]) -> Array | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import yaml
@@ -24,6 +24,9 @@ class StoredCalibration:
     image_size: Size | None = None
     depth_size: Size | None = None
 
+    def for_depth_alone(self) -> "StoredCalibration":
+        return StoredCalibration(depth_camera(self.camera), None, self.depth_size)
+
     def check(self, image: Array | None, depth: Array | None) -> None:
         for name, array, size in (("image", image, self.image_size), ("depth", depth, self.depth_size)):
             if array is not None and size is not None and array.shape[1::-1] != size:
@@ -33,11 +36,23 @@ class StoredCalibration:
                 )
 
 
-def read_camera(path: PathLike) -> Camera:
-    """The camera of a ROS calibration file."""
+def depth_camera(camera: Camera | Rig) -> Camera:
+    return camera.depth_camera if isinstance(camera, Rig) else camera
+
+
+class CameraFile(NamedTuple):
+    camera: Camera
+    size: Size | None
+    projection: Array  # the rectified image's 12 values, or zeros
+
+
+def read_camera_file(path: PathLike) -> CameraFile:
+    """A ROS calibration file."""
     settings = _load_yaml(Path(path))
     with located(path):
-        return _camera(settings)
+        key = "projection_matrix"
+        projection = _numbers(settings, key, 12) if key in settings else np.zeros(12)
+        return CameraFile(_camera(settings), _size(settings), projection)
 
 
 def read_folder_calibration(folder: PathLike) -> StoredCalibration | None:
@@ -49,12 +64,10 @@ def read_folder_calibration(folder: PathLike) -> StoredCalibration | None:
     first = image_file or depth_file
     if first is None:
         return None
-    settings = _load_yaml(first)
-    with located(first):
-        camera, size = _camera(settings), _size(settings)
-    if image_file is None or depth_file is None:
-        if image_file is None:
-            return StoredCalibration(camera, None, size)
+    camera, size, _ = read_camera_file(first)
+    if image_file is None:
+        return StoredCalibration(camera, None, size)
+    if depth_file is None:
         return StoredCalibration(camera, size, size)
     settings = _load_yaml(depth_file)
     with located(depth_file):
@@ -64,14 +77,12 @@ def read_folder_calibration(folder: PathLike) -> StoredCalibration | None:
 
 
 def read_biwi_calibration(depth_file: Path, image_file: Path | None = None) -> StoredCalibration:
-    depth_camera, _, _, depth_size = _read_cal(depth_file)
+    camera, _, _, depth_size = _read_cal(depth_file)
     if image_file is None:
-        return StoredCalibration(depth_camera, None, depth_size)
+        return StoredCalibration(camera, None, depth_size)
     image_camera, rotation, translation, image_size = _read_cal(image_file)
     with located(image_file):
-        return StoredCalibration(
-            Rig(image_camera, depth_camera, rotation, translation), image_size, depth_size
-        )
+        return StoredCalibration(Rig(image_camera, camera, rotation, translation), image_size, depth_size)
 
 
 def _read_cal(path: Path) -> tuple[Camera, Array, Array, Size]:
@@ -121,7 +132,7 @@ def _camera(settings: dict[str, Any]) -> Camera:
     if not isinstance(model, str) or model.casefold() not in DISTORTION_MODELS:
         raise ValueError(f"distortion_model must be one of {', '.join(DISTORTION_MODELS)}")
     key = "distortion_coefficients"
-    distortion = _numbers(settings, key) if key in settings else np.empty(0)
+    distortion = _numbers(settings, key) if any(name.startswith("dist") for name in settings) else np.empty(0)
     return _from_matrix(
         _numbers(settings, "camera_matrix", 9), distortion, DISTORTION_MODELS[model.casefold()]
     )

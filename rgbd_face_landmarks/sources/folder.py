@@ -2,6 +2,7 @@
 
 import logging
 import re
+from decimal import Decimal
 from pathlib import Path
 
 from ..files import PathLike, listing
@@ -11,15 +12,16 @@ from .image_files import IMAGE_SUFFIXES
 from .number_files import read_numbers
 
 IMAGE_FOLDERS = ("color", "colour", "rgb", "ir", "infrared")
+_LATEST_STAMP = 2**32  # the largest time that ROS can hold
 
 log = logging.getLogger(__name__)
 
 
 def is_frame_folder(path: Path) -> bool:
-    return path.is_dir() and "depth" in listing(path)
+    return path.is_dir() and listing(path).get("depth", path / "depth").is_dir()
 
 
-def read_folder(path: PathLike, rate: float = KINECT_RATE) -> FrameFiles:
+def read_folder(path: PathLike, rate: float = KINECT_RATE, color: bool = True) -> FrameFiles:
     """The frames in the order of their numbers, `rate` a second unless `stamps.txt` gives their times."""
     folder = Path(path)
     entries = listing(folder)
@@ -31,11 +33,10 @@ def read_folder(path: PathLike, rate: float = KINECT_RATE) -> FrameFiles:
     depths = _numbered_files(entries["depth"])
     stamps = _stamps(entries.get("stamps.txt"), len(depths), rate)
     image_folder = next((entries[name] for name in IMAGE_FOLDERS if name in entries), None)
-    if image_folder is None:
-        return FrameFiles(
-            calibration, [(stamp, None, file) for stamp, file in zip(stamps, depths.values(), strict=True)]
-        )
-    if calibration.image_size is None and not {"camera.yaml", "camera.yml"} & entries.keys():
+    if image_folder is None or not color:
+        alone = zip(stamps, depths.values(), strict=True)
+        return FrameFiles(calibration.for_depth_alone(), [(stamp, None, file) for stamp, file in alone])
+    if not {"camera.yaml", "camera.yml"} & entries.keys():
         raise ValueError(f"{folder}: has no camera.yaml for the images in {image_folder.name}/")
 
     images = _numbered_files(image_folder)
@@ -54,12 +55,12 @@ def read_folder(path: PathLike, rate: float = KINECT_RATE) -> FrameFiles:
     )
 
 
-def _numbered_files(folder: Path) -> dict[tuple[int, ...], Path]:
+def _numbered_files(folder: Path) -> dict[tuple[Decimal, ...], Path]:
     """Images by the numbers in their names, so that color_7.jpg goes with depth_007.png."""
-    files: dict[tuple[int, ...], Path] = {}
+    files: dict[tuple[Decimal, ...], Path] = {}
     for file in listing(folder).values():
         if file.suffix.casefold() in IMAGE_SUFFIXES:
-            number = tuple(int(digits) for digits in re.findall("[0-9]+", file.stem))
+            number = tuple(map(Decimal, re.findall(r"[0-9]+(?:\.[0-9]+)?", file.stem)))
             if files.setdefault(number, file) != file:
                 raise ValueError(f"{folder}: {files[number].name} and {file.name} have the same frame number")
     if not files:
@@ -73,4 +74,6 @@ def _stamps(path: Path | None, count: int, rate: float) -> list[float]:
     stamps = read_numbers(path)
     if len(stamps) != count:
         raise ValueError(f"{path}: has {len(stamps)} stamps for {count} depth images")
+    if abs(stamps).max() > _LATEST_STAMP:
+        raise ValueError(f"{path}: stamps must be in seconds, not in milli-, micro- or nanoseconds")
     return [float(stamp) for stamp in stamps]
