@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from .face import Face
+from .files import replacing
 from .geometry.camera import Camera, Rig
 from .kernels import Array
 
@@ -45,6 +47,21 @@ def to_picture(image: Array | None, depth: Array | None = None) -> Array:
     picture = cv2.applyColorMap((255 * nearness).astype(np.uint8), cv2.COLORMAP_BONE)
     picture[metres <= 0] = 0
     return picture
+
+
+def annotated(image: Array | None, depth: Array, faces: Iterable[Face], camera: Camera | Rig) -> Array:
+    """A new picture of a frame with its faces."""
+    if image is None and isinstance(camera, Rig):
+        camera = camera.depth_camera
+    return draw_faces(to_picture(image, depth), faces, camera)
+
+
+def save_picture(bgr: Array, path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise ValueError(f"{path}: a picture must end in .png or .jpg")
+    with replacing(path) as temporary:
+        # Python reports a failed write, and takes any file name; cv2.imwrite does neither.
+        temporary.write_bytes(cv2.imencode(path.suffix, bgr)[1].tobytes())
 
 
 def draw_faces(bgr: Array, faces: Iterable[Face], camera: Camera | Rig) -> Array:

@@ -1,5 +1,6 @@
 """Scores of a tracker on labelled data. Each is a function that returns a dict which JSON can hold."""
 
+from .cases import score_all
 from .counts import score_face_counts
 from .landmarks import score_300w, score_alignment, score_lidf_unseen, score_wide_angles
 from .points import score_points
@@ -12,6 +13,7 @@ __all__ = [
     "headline",
     "score_300w",
     "score_alignment",
+    "score_all",
     "score_face_counts",
     "score_jitter",
     "score_lag",

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from ..sources.calibration import depth_camera
 from ..sources.frame import Frame
-from .running import depth_camera
 from .scores import Score, Tracker, progress
 
 

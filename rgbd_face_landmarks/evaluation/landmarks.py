@@ -10,7 +10,7 @@ from ..geometry.camera import Rig
 from ..geometry.rotations import angles
 from ..kernels import Array
 from .running import faces_in, labelled_face
-from .scores import Score, Tracker, mean, per_landmark, progress, summarise
+from .scores import Score, Tracker, labelled, mean, per_landmark, progress, summarise
 
 Pair = tuple[int, int]
 
@@ -35,7 +35,8 @@ def score_alignment(
 
     The unit is the distance between the points `eyes`, or the face's size for a scheme that is not known.
     """
-    samples, truth = _labelled(samples)
+    samples, rows = labelled(samples, "landmarks")
+    truth = _landmarks(samples)
     count = truth.shape[1]
     eyes = eyes or EYES.get(count)
     if eyes and not (eyes[0] != eyes[1] and min(eyes) >= 0 and max(eyes) < count):
@@ -44,50 +45,50 @@ def score_alignment(
     found = _align(tracker, samples, boxes, count, use_depth)
     scale = abs(_eye_axis(samples, truth, eyes)) if eyes else _face_size(samples, truth)
     unit = _between(eyes) if eyes else FACE_SIZE
-    return _score(samples, found, abs(_complex(found - truth)) / scale, range(count), unit)
+    return _score(rows, found, abs(_complex(found - truth)) / scale, range(count), unit)
 
 
 def score_lidf_unseen(tracker: Tracker, train: Sequence[Sample], test: Sequence[Sample]) -> Score:
     """A 68-point model's `detect` on LIDF, less each point's median offset on the training people."""
+    (train, _), (test, rows) = labelled(train, "landmarks"), labelled(test, "landmarks")
     offsets = _detect_lidf(tracker, train)[1]
     offsets = offsets[np.isfinite(offsets[:, 0])]
     found, misses = _detect_lidf(tracker, test)
     distances = abs(misses - _median(offsets)) if len(offsets) else abs(misses)
-    score = _score(test, found, distances, range(15), _between(EYES[15]))
+    score = _score(rows, found, distances, range(15), _between(EYES[15]))
     return score | {"error_with_offsets": _mean_found(abs(misses)), "train_found": len(offsets) / len(train)}
 
 
 def score_300w(tracker: Tracker, samples: Sequence[Sample], seed: int = 0) -> Score:
     """`align` on the image from a disturbed box: points 17-67, less each point's median offset."""
-    samples, truth = _labelled(samples, 68)
+    samples, rows = labelled(samples, "landmarks")
+    truth = _landmarks(samples, 68)
     found = _align(tracker, samples, _disturbed_boxes(truth, seed), 68, use_depth=False)
     misses = (_complex(found - truth) / _eye_axis(samples, truth, EYES[68]))[:, INNER]
-    score = _score(samples, found, abs(misses - _median(misses)), INNER, _between(EYES[68]))
+    score = _score(rows, found, abs(misses - _median(misses)), INNER, _between(EYES[68]))
     return score | {"error_with_offsets": _mean_found(abs(misses))}
 
 
 def score_wide_angles(tracker: Tracker, samples: Sequence[Sample], seed: int = 0) -> Score:
     """The share of good fits in each range of yaw. Aligns as `score_300w` does, but removes no offset."""
-    samples, truth = _labelled([sample for sample in samples if sample.rotation is not None], 68)
+    samples, rows = labelled(samples, "landmarks", "rotation")
+    truth = _landmarks(samples, 68)
     found = _align(tracker, samples, _disturbed_boxes(truth, seed), 68, use_depth=False)
     distances = (abs(_complex(found - truth)) / _face_size(samples, truth))[:, INNER]
     good = distances.mean(axis=1) < GOOD_FIT
     yaw = np.array([abs(math.degrees(angles(s.rotation)[0])) for s in samples if s.rotation is not None])
     ranges = {f"{low}-{high}": (low <= yaw) & (yaw < high) for low, high in YAW_RANGES}
-    return _score(samples, found, distances, INNER, FACE_SIZE) | {
+    return _score(rows, found, distances, INNER, FACE_SIZE) | {
         "good": {name: mean(good[chosen]) for name, chosen in ranges.items()},
         "faces": {name: int(chosen.sum()) for name, chosen in ranges.items()},
     }
 
 
-def _labelled(samples: Sequence[Sample], count: int | None = None) -> tuple[list[Sample], Array]:
-    kept = [sample for sample in samples if sample.landmarks is not None]
-    if not kept:
-        raise ValueError("no sample has the labels that this score needs")
-    truth = np.array([sample.landmarks for sample in kept], dtype=np.float64)
+def _landmarks(samples: Sequence[Sample], count: int | None = None) -> Array:
+    truth = np.array([sample.landmarks for sample in samples], dtype=np.float64)
     if count not in (None, truth.shape[1]):
         raise ValueError(f"this score needs {count} landmarks a face, but the labels have {truth.shape[1]}")
-    return kept, truth
+    return truth
 
 
 def _align(
@@ -105,7 +106,7 @@ def _align(
 
 def _detect_lidf(tracker: Tracker, samples: Sequence[Sample]) -> tuple[Array, Array]:
     """The 15 points of each face, NaN where none was found, and their misses in the axes of the eyes."""
-    samples, truth = _labelled(samples, 15)
+    truth = _landmarks(samples, 15)
     found = np.full(truth.shape, np.nan)
     for index, (sample, faces) in enumerate(faces_in(tracker, samples, tracked=False, use_image=True)):
         if face := labelled_face(faces, sample):
@@ -151,11 +152,8 @@ def _mean_found(distances: Array) -> float | None:
     return mean(distances[np.isfinite(distances).all(axis=1)])
 
 
-def _score(samples: Sequence[Sample], found: Array, distances: Array, numbers: range, unit: str) -> Score:
-    seen: Array = np.isfinite(distances.sum(axis=1))
-    rows = [
-        {"name": sample.name, "person": sample.person, "error": None}
-        | ({"error": float(row.mean()), "landmarks": points.round(2).tolist()} if was_found else {})
-        for sample, points, row, was_found in zip(samples, found, distances, seen, strict=True)
-    ]
+def _score(rows: list[Score], found: Array, distances: Array, numbers: range, unit: str) -> Score:
+    seen = np.flatnonzero(np.isfinite(distances).all(axis=1))
+    for index in seen:
+        rows[index] |= {"error": float(distances[index].mean()), "landmarks": found[index].round(2).tolist()}
     return summarise(rows, unit, THRESHOLDS) | {"per_landmark": per_landmark(list(distances[seen]), numbers)}

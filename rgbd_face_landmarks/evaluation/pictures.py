@@ -11,7 +11,7 @@ from ..datasets.sample import Sample, extent
 from ..drawing import draw_points, draw_text, to_picture
 from ..geometry.camera import Rig
 from ..kernels import Array
-from .running import depth_camera
+from ..sources.calibration import depth_camera
 from .scores import Score
 
 TILE = 256
@@ -34,12 +34,14 @@ def plot_cumulative(score: Score, title: str, path: Path) -> None:
 
 
 def worst_sheet(score: Score, samples: Sequence[Sample], count: int = 24) -> Array:
-    """The faces that were missed, then those with the largest errors: labels green, results red."""
-    named = {sample.name: sample for sample in samples}
+    """The faces that were missed, then those with the largest errors: labels green, results red.
+
+    `samples` are those that were scored.
+    """
     rows = sorted(score["samples"], key=lambda row: -np.inf if row["error"] is None else -row["error"])[
         :count
     ]
-    tiles = [_tile(row, named[row["name"]], score.get("use_image", True)) for row in rows]
+    tiles = [_tile(row, samples[row["index"]], score.get("use_image", True)) for row in rows]
     columns = min(COLUMNS, len(tiles))
     tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % columns)
     return np.vstack([np.hstack(tiles[start : start + columns]) for start in range(0, len(tiles), columns)])

@@ -9,7 +9,7 @@ from ..face import Face
 from ..geometry.rotations import angles, to_vector
 from ..kernels import Array
 from .running import faces_in, labelled_face
-from .scores import Score, Tracker, mean, rms, summarise
+from .scores import Score, Tracker, labelled, mean, rms, summarise
 
 THRESHOLDS_DEG = (1, 2, 3, 5, 10)
 AXES = ("yaw", "pitch", "roll")
@@ -19,20 +19,19 @@ def score_pose(
     tracker: Tracker, samples: Sequence[Sample], tracked: bool = False, use_image: bool = False
 ) -> Score:
     """Mean absolute yaw, pitch and roll errors with no offset removed; `error` is the mean of the three."""
-    samples = [sample for sample in samples if sample.rotation is not None]
-    rows: list[Score] = []
+    samples, rows = labelled(samples, "rotation")
     pairs: list[tuple[Face, Sample]] = []
     signed, other_faces = [], 0
-    for sample, faces in faces_in(tracker, samples, tracked, use_image):
+    for row, (sample, faces) in zip(rows, faces_in(tracker, samples, tracked, use_image), strict=True):
         assert sample.rotation is not None
         face = labelled_face(faces, sample)
         other_faces += len(faces) - (face is not None)
         truth = np.degrees(angles(sample.rotation))
-        rows.append({"name": sample.name, "person": sample.person, "error": None, "true_deg": truth.tolist()})
+        row["true_deg"] = truth.tolist()
         if face:
             pairs.append((face, sample))
             signed.append((np.degrees(angles(face.rotation)) - truth + 180) % 360 - 180)
-            rows[-1] |= {
+            row |= {
                 "error": float(abs(signed[-1]).mean()),
                 "miss_deg": signed[-1].tolist(),
                 "id": face.id,

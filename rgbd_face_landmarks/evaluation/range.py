@@ -7,7 +7,7 @@ import numpy as np
 from ..datasets.sample import Sample
 from .running import SAME_HEAD
 from .scenes import AZIMUTHS, distant_heads
-from .scores import Score, Tracker, mean, progress
+from .scores import Score, Tracker, labelled, mean, progress
 
 DISTANCES = (1.2, 1.8, 2.5)
 FOUND_WITHIN = 0.05
@@ -15,9 +15,7 @@ FOUND_WITHIN = 0.05
 
 def score_range(tracker: Tracker, samples: Sequence[Sample], distances: Sequence[float] = DISTANCES) -> Score:
     """The share of real heads that `detect` finds within 5 cm, from depth alone, at each distance."""
-    samples = [sample for sample in samples if sample.position is not None]
-    if not samples:
-        raise ValueError("no sample has the head position that this score needs")
+    samples, _ = labelled(samples, "position")
     return {f"{distance:g}": _score_distance(tracker, samples, distance) for distance in distances}
 
 

@@ -9,22 +9,21 @@ from ..datasets.sample import Sample
 from ..face import Face
 from ..geometry.camera import Camera, Rig
 from ..kernels import Array
+from ..sources.calibration import depth_camera
 from .scores import Tracker, progress
 
 SAME_HEAD = 0.10  # metres; a face farther than this from the labels is some other face
 
 
-def inputs(sample: Sample, use_image: bool) -> tuple[Array | None, Array | None, Camera | Rig]:
+def inputs(sample: Sample, use_image: bool) -> tuple[Array | None, Array, Camera | Rig]:
     if sample.camera is None:
         raise ValueError(f"{sample.name}: this score needs the camera's calibration")
     image, depth = sample.load()
+    if depth is None:
+        raise ValueError(f"{sample.name}: this score needs depth")
     if use_image and image is not None:
         return image, depth, sample.camera
     return None, depth, depth_camera(sample.camera)
-
-
-def depth_camera(camera: Camera | Rig) -> Camera:
-    return camera.depth_camera if isinstance(camera, Rig) else camera
 
 
 def faces_in(

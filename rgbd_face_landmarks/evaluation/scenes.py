@@ -44,7 +44,7 @@ def distant_heads(samples: Sequence[Sample], distance: float) -> tuple[Array, Ca
     scene, sellions = None, []
     for sample, azimuth in zip(samples, AZIMUTHS, strict=False):
         _, depth, own_camera = inputs(sample, use_image=False)
-        assert depth is not None and sample.position is not None and isinstance(own_camera, Camera)
+        assert sample.position is not None and isinstance(own_camera, Camera)
         if scene is None:
             scene, camera = np.full(depth.shape, 1000 * (distance + WALL_GAP), np.float32), own_camera
         x, _, z = sample.position

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from ..datasets.sample import Box
+from ..datasets.sample import Box, Sample
 from ..face import Face
 from ..geometry.camera import Camera, Rig
 from ..kernels import Array
@@ -53,10 +53,20 @@ def rms(vectors: ArrayLike) -> float | None:
     return float(np.sqrt(np.square(vectors).sum(axis=1).mean())) if np.size(vectors) else None
 
 
+def labelled(samples: Sequence[Sample], *labels: str) -> tuple[list[Sample], list[Score]]:
+    """The samples that have these labels, and for each a row of results that has found nothing yet."""
+    rows: list[Score] = [
+        {"index": index, "name": sample.name, "person": sample.person, "error": None}
+        for index, sample in enumerate(samples)
+        if all(getattr(sample, label) is not None for label in labels)
+    ]
+    if not rows:
+        raise ValueError(f"no sample has the labels that this score needs: {', '.join(labels)}")
+    return [samples[row["index"]] for row in rows], rows
+
+
 def summarise(rows: list[Score], unit: str, thresholds: Sequence[float]) -> Score:
     """Statistics of the rows' errors. A row whose error is None was not found, and fails every threshold."""
-    if not rows:
-        raise ValueError("no sample has the labels that this score needs")
     errors = np.array([row["error"] for row in rows if row["error"] is not None])
     return {
         "error": mean(errors),

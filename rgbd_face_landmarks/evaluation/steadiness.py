@@ -8,11 +8,12 @@ import numpy as np
 
 from ..datasets.sample import Sample
 from ..geometry.rotations import to_vector
+from ..sources.calibration import depth_camera
 from ..sources.frame import Frame
 from ..sources.frame_files import KINECT_RATE
-from .running import depth_camera, faces_in, labelled_face
+from .running import faces_in, labelled_face
 from .scenes import still_frames
-from .scores import Score, Tracker, mean, progress, rms
+from .scores import Score, Tracker, labelled, mean, progress, rms
 
 SETTLING_FRAMES = 15
 QUICK_TURN = math.radians(60)  # a second
@@ -57,9 +58,7 @@ def score_lag(
     Every `speedup`-th frame is played at 30 Hz. The lag is the least-squares slope of the rotation's error
     against the true turn per frame, over frames that turn at 60 degrees a second or more.
     """
-    kept = [sample for sample in samples if sample.rotation is not None and sample.stamp is not None][
-        ::speedup
-    ]
+    kept = labelled(samples, "rotation", "stamp")[0][::speedup]
     played = [replace(sample, stamp=(sample.stamp or 0.0) / speedup) for sample in kept]
     truth = np.array([sample.rotation for sample in played])
     misses = np.full((len(played), 3), np.nan)
@@ -76,6 +75,8 @@ def score_lag(
     speeds = np.linalg.norm(turns, axis=1) * KINECT_RATE
     quick, found = speeds >= QUICK_TURN, np.isfinite(misses[:, 0])
     used = quick & found
+    # A constant offset from the labels is no lag, though it looks like one when most turns go one way.
+    misses -= misses[found].mean(axis=0) if found.any() else 0
     lag = -np.sum(misses[used] * turns[used]) / np.sum(np.square(turns[used])) if used.any() else None
     return {
         "lag_frames": None if lag is None else float(lag),

@@ -1,0 +1,188 @@
+"""Which scores suit which data."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from ..datasets import Sample, layout_of, read_dataset
+from ..datasets.sample import extent
+from ..files import PathLike, listing
+from ..sources.bag import BagOptions
+from ..sources.bag_storage import bag_files
+from ..sources.folder import is_frame_folder
+from ..sources.frame import Frame
+from ..sources.recording import open_recording
+from .counts import score_face_counts
+from .landmarks import score_300w, score_alignment, score_lidf_unseen, score_wide_angles
+from .points import score_points
+from .pose import score_pose
+from .range import score_range
+from .running import inputs
+from .scores import Score, Tracker
+from .steadiness import score_jitter, score_lag
+
+log = logging.getLogger(__name__)
+
+# folder: its scores, how many people it shows, and a note to show beside the figures
+STANDARD_SETS: dict[str, tuple[tuple[str, ...], int | None, str]] = {
+    "biwi/11": (
+        ("pose", "pose_tracked", "range", "lag"),
+        None,
+        "rebuilt from 8-bit head crops, so not comparable with published BIWI figures",
+    ),
+    "biwi/01": (("pose", "jitter", "counts"), 1, ""),
+    "lidf/test": (("lidf_unseen",), None, ""),
+    "300w_common": (("300w",), None, ""),
+    "standing": (("counts",), 1, ""),
+    "kitchen": (("counts",), 0, ""),
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    scores: Sequence[str] = ()  # none: those that suit the labels
+    every: int = 1  # thins out the single-frame scores
+    seed: int = 0
+    eyes: tuple[int, int] | None = None
+    people: int | None = None
+    recording: BagOptions = field(default_factory=BagOptions)
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    run: Callable[[], Score]
+    samples: Sequence[Sample] = ()
+    note: str = ""
+
+
+def score_all(
+    tracker: Tracker, path: PathLike, scores: Sequence[str] = (), every: int = 1
+) -> dict[str, Score]:
+    """Every score that suits a data set or the folder of standard sets, by name."""
+    return {case.name: case.run() for case in cases_for(Path(path), tracker, Choices(scores, every))}
+
+
+def cases_for(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
+    """Reads and checks the labels at once; the scoring waits for each case's `run`."""
+    present = [name for name in STANDARD_SETS if (path / name).is_dir()]
+    if len(present) < 2:
+        parts = path.absolute().parts
+        _, _, note = STANDARD_SETS.get("/".join(parts[-2:]), ((), None, ""))
+        # The note is about a reduced copy; the original sequence has colour.
+        cases = _cases(path, tracker, choices)
+        return cases if note and any(path.glob("*_rgb.png")) else [replace(case, note=note) for case in cases]
+    cases = []
+    for name, (scores, people, note) in STANDARD_SETS.items():
+        wanted = [score for score in scores if score in (choices.scores or scores)]
+        if wanted and name not in present:
+            log.warning("%s is missing, so its scores are left out", path / name)
+        elif wanted:
+            found = _cases(path / name, tracker, replace(choices, scores=wanted, people=people))
+            cases += [replace(case, name=f"{name}/{case.name}", note=note) for case in found]
+    if not cases:
+        raise ValueError(f"{path}: none of the standard sets here has the score {', '.join(choices.scores)}")
+    return cases
+
+
+def _cases(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
+    names = [name for name in choices.scores if name != "counts"]
+    counting = "counts" in choices.scores or (not names and choices.people is not None)
+    cases = _count_cases(path, tracker, choices) if counting else []
+    if counting and not names:
+        return cases
+    if path.is_file() or (not names and _is_bare_recording(path)):
+        raise ValueError(f"{path}: has no labels; to count the faces in a recording, give --people N")
+    if {"train", "test"} <= listing(path).keys():
+        path = listing(path)["test"]
+        log.info("Scoring %s", path)
+    samples = read_dataset(path)
+    for name in dict.fromkeys(names or _suitable(tracker, samples, layout_of(path))):
+        cases += _labelled_cases(name, path, tracker, samples, choices)
+    return cases
+
+
+def _is_bare_recording(path: Path) -> bool:
+    return "labels.csv" not in listing(path) and (is_frame_folder(path) or bool(bag_files(path)))
+
+
+def _suitable(tracker: Tracker, samples: Sequence[Sample], layout: str) -> list[str]:
+    names = []
+    drawn = next((sample for sample in samples if sample.landmarks is not None), None)
+    if drawn and drawn.landmarks is not None and (image := drawn.load()[0]) is not None:
+        ours, theirs = len(tracker.align(image, drawn.box or extent(drawn.landmarks))), len(drawn.landmarks)
+        special = {("lidf", 68, 15): "lidf_unseen", ("pts", 68, 68): "300w"}
+        names.append(special.get((layout, ours, theirs), "align"))
+        if theirs == 68 and drawn.rotation is not None:
+            names.append("wide_angles")
+    if samples[0].load()[1] is not None:
+        if any(sample.points is not None and len(sample.points) == 68 for sample in samples):
+            names.append("points")
+        if any(sample.rotation is not None for sample in samples):
+            names += ["pose", "pose_tracked"] if all(each.stamp is not None for each in samples) else ["pose"]
+    if not names:
+        raise ValueError("no score suits these labels: landmarks need images, and 3-D labels need depth")
+    return names
+
+
+def _labelled_cases(
+    name: str, path: Path, tracker: Tracker, samples: list[Sample], choices: Choices
+) -> list[Case]:
+    some = samples[:: choices.every]
+    one_way: dict[str, Callable[[], Score]] = {
+        "align": partial(score_alignment, tracker, some, eyes=choices.eyes),
+        "300w": partial(score_300w, tracker, some, choices.seed),
+        "wide_angles": partial(score_wide_angles, tracker, some, choices.seed),
+        "range": partial(score_range, tracker, some),
+        "lag": partial(score_lag, tracker, samples),
+    }
+    if name == "lidf_unseen":
+        train = path.absolute().parent / "train"
+        if not train.is_dir():
+            raise ValueError(f"{train}: no such folder; this score takes the points' offsets from it")
+        return [
+            Case(name, partial(score_lidf_unseen, tracker, read_dataset(train)[:: choices.every], some), some)
+        ]
+    if name in one_way:
+        return [Case(name, one_way[name], some)]
+
+    def jitter(use_image: bool) -> Score:
+        image, depth, camera = inputs(samples[0], use_image)
+        return score_jitter(tracker, Frame(0.0, image, depth, camera), use_image, seed=choices.seed)
+
+    either_way: dict[str, Callable[..., Score]] = {
+        "points": partial(score_points, tracker, some),
+        "pose": partial(score_pose, tracker, some),
+        "pose_tracked": partial(score_pose, tracker, samples, tracked=True),
+        "jitter": jitter,
+    }
+    scored = samples if name == "pose_tracked" else some
+    has_image = samples[0].load()[0] is not None
+    return [
+        Case(name + suffix, partial(either_way[name], use_image=use_image), scored)
+        for suffix, use_image in _streams(has_image and not choices.recording.depth_only)
+    ]
+
+
+def _count_cases(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
+    people = choices.people
+    if people is None or people < 0:
+        raise ValueError("counting faces needs --people N, the number of people in every frame")
+
+    def count(tracked: bool, use_image: bool) -> Score:
+        with open_recording(path, choices.recording, log.warning) as recording:
+            return score_face_counts(tracker, recording, people, tracked, use_image)
+
+    with open_recording(path, choices.recording, log.warning) as recording:
+        has_image = any(frame.image is not None for frame, _ in zip(recording, range(1), strict=False))
+    return [
+        Case(name + suffix, partial(count, tracked, use_image))
+        for name, tracked in (("counts", False), ("counts_tracked", True))
+        for suffix, use_image in _streams(has_image)
+    ]
+
+
+def _streams(has_image: bool) -> list[tuple[str, bool]]:
+    return [("", False), ("_with_image", True)] if has_image else [("", False)]

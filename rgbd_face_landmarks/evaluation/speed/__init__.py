@@ -1,0 +1,1 @@
+"""Speed, start-up time and memory, beside MediaPipe and dlib."""
