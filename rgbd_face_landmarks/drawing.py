@@ -43,7 +43,7 @@ def to_picture(image: Array | None, depth: Array | None = None) -> Array:
         raise ValueError("there is neither an image nor depth to show")
     metres = depth / 1000 if depth.dtype.kind in "ui" else np.nan_to_num(depth, posinf=0, neginf=0)
     # A fixed scale, so that a video does not flicker, with most of its contrast near the camera.
-    nearness = np.clip(0.6 / np.maximum(metres, 0.01), 0, 1)
+    nearness = np.sqrt(0.6 / np.maximum(metres, 0.6))
     picture = cv2.applyColorMap((255 * nearness).astype(np.uint8), cv2.COLORMAP_BONE)
     picture[metres <= 0] = 0
     return picture

@@ -3,6 +3,7 @@
 import csv
 import difflib
 import io
+import logging
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -22,8 +23,10 @@ LABELS = "labels.csv"
 BOX = ("left", "top", "right", "bottom")
 POSITION = ("head_x", "head_y", "head_z")
 ANGLES = ("yaw_deg", "pitch_deg", "roll_deg")
-NAMED = ("image", "depth", "mask", "person", "sequence", "stamp", "note", *BOX, *POSITION, *ANGLES)
+NAMED = ("image", "depth", "mask", "person", "sequence", "stamp", *BOX, *POSITION, *ANGLES)
 NUMBERED = re.compile(r"(p[xyz]|[xy])(0|[1-9][0-9]{0,3})")
+
+log = logging.getLogger(__name__)
 
 Row = dict[str, str]
 
@@ -47,13 +50,12 @@ def read(folder: Path) -> list[Sample]:
 class _Columns:
     def __init__(self, header: list[str]) -> None:
         self.names = [re.sub(r"[\s-]+", "_", name.casefold()) for name in header]
-        known = [name for name in self.names if name]
-        for name in known:
-            if name not in NAMED and not NUMBERED.fullmatch(name):
-                close = difflib.get_close_matches(name, [*NAMED, "x0", "y0", "px0"], 1)
-                raise ValueError(
-                    f"unknown column {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
-                )
+        known = [name for name in self.names if name in NAMED or NUMBERED.fullmatch(name)]
+        for name in sorted({*self.names} - {*known, ""}):
+            # A near miss of a column that is absent is a misspelling; anything else is the user's own.
+            if close := difflib.get_close_matches(name, {*NAMED, "x0", "y0", "px0"} - {*known}, 1):
+                raise ValueError(f"unknown column {name!r}; did you mean {close[0]!r}?")
+            log.warning("%s: ignoring the column %r", LABELS, name)
         if len(set(known)) < len(known):
             raise ValueError(
                 f"column {next(name for name in known if known.count(name) > 1)!r} is there twice"
@@ -62,7 +64,7 @@ class _Columns:
         for group in (BOX, POSITION, ANGLES, self.landmarks, self.points):
             missing = sorted({*group} - {*known}, key=group.index)
             if 0 < len(missing) < len(group):
-                raise ValueError(f"column {missing[0]!r} is missing (landmarks are numbered from 0)")
+                raise ValueError(f"column {missing[0]!r} is missing; {group[0]} to {group[-1]} go together")
         if not (self.landmarks or self.points or ANGLES[0] in known):
             raise ValueError("no labels: give x0, y0, x1, y1, ... or " + ", ".join(POSITION + ANGLES))
         if self.landmarks and self.points and len(self.landmarks) // 2 != len(self.points) // 3:

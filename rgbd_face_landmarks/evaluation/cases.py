@@ -19,7 +19,7 @@ from .landmarks import score_300w, score_alignment, score_lidf_unseen, score_wid
 from .points import score_points
 from .pose import score_pose
 from .range import score_range
-from .running import inputs
+from .running import aligned, inputs
 from .scores import Score, Tracker
 from .steadiness import score_jitter, score_lag
 
@@ -111,8 +111,11 @@ def _is_bare_recording(path: Path) -> bool:
 def _suitable(tracker: Tracker, samples: Sequence[Sample], layout: str) -> list[str]:
     names = []
     drawn = next((sample for sample in samples if sample.landmarks is not None), None)
-    if drawn and drawn.landmarks is not None and (image := drawn.load()[0]) is not None:
-        ours, theirs = len(tracker.align(image, drawn.box or extent(drawn.landmarks))), len(drawn.landmarks)
+    if drawn and drawn.landmarks is not None and drawn.load()[0] is not None:
+        ours, theirs = (
+            len(aligned(tracker, drawn, drawn.box or extent(drawn.landmarks))),
+            len(drawn.landmarks),
+        )
         special = {("lidf", 68, 15): "lidf_unseen", ("pts", 68, 68): "300w"}
         names.append(special.get((layout, ours, theirs), "align"))
         if theirs == 68 and drawn.rotation is not None:

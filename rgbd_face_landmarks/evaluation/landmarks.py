@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..datasets.sample import Box, Sample, extent
-from ..geometry.camera import Rig
 from ..geometry.rotations import angles
 from ..kernels import Array
-from .running import faces_in, labelled_face
+from .running import aligned, faces_in, labelled_face
 from .scores import Score, Tracker, labelled, mean, per_landmark, progress, summarise
 
 Pair = tuple[int, int]
@@ -96,9 +95,7 @@ def _align(
 ) -> Array:
     found = []
     for sample, box in zip(progress(samples, "aligning"), boxes, strict=True):
-        image, depth = sample.load()
-        registered = not isinstance(sample.camera, Rig)
-        found.append(tracker.align(image, box, depth if use_depth and registered else None))
+        found.append(aligned(tracker, sample, box, use_depth))
         if len(found[-1]) != count:
             raise ValueError(f"the model gives {len(found[-1])} landmarks, but the labels have {count}")
     return np.array(found)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..datasets.sample import Sample
+from ..datasets.sample import Box, Sample
 from ..face import Face
 from ..geometry.camera import Camera, Rig
 from ..kernels import Array
@@ -24,6 +24,12 @@ def inputs(sample: Sample, use_image: bool) -> tuple[Array | None, Array, Camera
     if use_image and image is not None:
         return image, depth, sample.camera
     return None, depth, depth_camera(sample.camera)
+
+
+def aligned(tracker: Tracker, sample: Sample, box: Box, use_depth: bool = True) -> Array:
+    image, depth = sample.load()
+    registered = not isinstance(sample.camera, Rig)
+    return tracker.align(image, box, depth if use_depth and registered else None)
 
 
 def faces_in(

@@ -103,6 +103,7 @@ def test_windows_line_ends_and_blank_lines_change_nothing(tmp_path, write):
         TABLE.replace(",", ";"),
         TABLE.replace(",", ";").replace("10.5", "10,5").replace("0.1;", "0,1;").replace("0.9", "0,9"),
         TABLE.replace(",", "\t"),
+        TABLE.replace("roll_deg", "roll_deg,remarks").replace("90,0,0", '90,0,0,"blurred, dark"'),
         TABLE.replace(",", ", "),
         TABLE.replace("image", "Image").replace("yaw_deg", "Yaw Deg"),
         "My faces,,,\n,,,\n" + TABLE.replace("\n", ",,\n") + ",,,,\n",
