@@ -1,9 +1,11 @@
 """Images and depth maps in files."""
 
+import io
 import struct
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 
 from ..files import located, read_bytes
 from ..kernels import Array
@@ -66,4 +68,11 @@ def decode_biwi_depth(content: bytes) -> Array:
 def _decode(path: Path) -> Array:
     content = read_bytes(path, MAX_FILE_BYTES)
     with located(path):
-        return decode_file(content)
+        pixels = decode_file(content)
+        # OpenCV 4.5 pads a JPEG that lacks its end. Pillow tells that from one with data after its end.
+        if content.startswith(b"\xff\xd8") and not content.endswith(b"\xff\xd9"):
+            try:
+                PIL.Image.open(io.BytesIO(content)).load()
+            except OSError:
+                raise ValueError("the image is cut short") from None
+        return pixels
