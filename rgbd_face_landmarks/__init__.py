@@ -2,5 +2,7 @@
 
 from .face import Face
 from .geometry.camera import Camera, Rig
+from .model.storage import ModelError
+from .tracker import FaceTracker
 
-__all__ = ["Camera", "Face", "Rig"]
+__all__ = ["Camera", "Face", "FaceTracker", "ModelError", "Rig"]

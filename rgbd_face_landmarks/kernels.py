@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -39,7 +40,9 @@ _CACHE_FOLDER = _cache_folder()
 
 def kernel(function: Function) -> Function:
     """Compile `function` at its first call, and keep the machine code if any folder is writable."""
-    compiled = numba.njit(fastmath=_FAST_MATH, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(fastmath=_FAST_MATH, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(
+        function
+    )
     others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
         compiled.enable_caching()
@@ -59,3 +62,20 @@ def inline(function: Function) -> Function:
 def any_view(dtype: type, dimensions: int) -> Any:
     """The type that takes a caller's array as it is: strided, read-only or unaligned."""
     return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "A", readonly=True, aligned=False)
+
+
+def kernel_for(*signatures: tuple[Any, ...]) -> Callable[[Function], Function]:
+    """A kernel with these signatures only, so that an array of a new layout never stalls to compile."""
+
+    def decorate(function: Function) -> Function:
+        @cache
+        def compiled() -> Any:
+            dispatcher: Any = kernel(function)
+            for signature in signatures:
+                dispatcher.compile(signature)
+            dispatcher.disable_compile()
+            return dispatcher
+
+        return cast(Function, wraps(function)(lambda *arguments: compiled()(*arguments)))
+
+    return decorate

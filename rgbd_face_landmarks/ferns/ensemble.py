@@ -7,7 +7,6 @@ import numpy as np
 from ..kernels import Array, kernel
 
 LANES = 16  # leaf widths are multiples of this, so that their sums vectorise
-MAX_FERNS_PER_SUM = 256  # this many int8 leaves cannot overflow an int16
 
 
 class Ferns(NamedTuple):

@@ -71,7 +71,9 @@ class Rig:
         if not orthonormal or np.linalg.det(rotation) < 0:
             raise ValueError(f"rotation must be a 3x3 rotation matrix, not {rotation.tolist()}")
         if translation.shape != (3,) or not np.linalg.norm(translation) <= 2.0:
-            raise ValueError(f"translation must be 3 values in metres, within 2 m, not {translation.tolist()}")
+            raise ValueError(
+                f"translation must be 3 values in metres, within 2 m, not {translation.tolist()}"
+            )
         object.__setattr__(self, "rotation", rotation)
         object.__setattr__(self, "translation", translation)
 

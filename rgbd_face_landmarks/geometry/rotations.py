@@ -43,6 +43,12 @@ def to_vector(rotation: Array) -> Array:
     return cv2.Rodrigues(np.asarray(rotation, dtype=np.float64))[0].ravel()
 
 
+def nearest_rotation(matrix: Array) -> Array:
+    _, left, right = cv2.SVDecomp(matrix.astype(np.float64))
+    left[:, 2] *= math.copysign(1, cv2.determinant(left @ right))
+    return left @ right
+
+
 def blend(first: Array, second: Array, share: float) -> Array:
     """The rotation `share` of the way from `first` to `second`, along the shortest arc."""
     return from_vector(share * to_vector(second @ first.T)) @ first

@@ -1,0 +1,1 @@
+"""Steps 4-6: landmarks from pose-conditional cascades of shape-indexed ferns."""

@@ -1,0 +1,99 @@
+"""The model file: one versioned .npz whose keys are paths through the stages, such as `detector.forest.gates`."""
+
+import os
+import tokenize
+import types
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from ..files import replacing
+from ..kernels import Array
+from ..limits import MAX_MODEL_BYTES
+from .checks import check_model
+from .stages import Model
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("shipped.npz")
+
+Stage = TypeVar("Stage")
+
+# What zipfile and numpy raise for damaged bytes.
+_DAMAGE = (ValueError, EOFError, OSError, RuntimeError, MemoryError, SyntaxError, TypeError)
+_DAMAGE_IN_LIBRARIES = (zipfile.BadZipFile, zlib.error, tokenize.TokenError)
+
+
+class ModelError(ValueError):
+    """A model file that is missing, damaged, or of another format."""
+
+
+def flatten(stage: Any, path: str = "") -> dict[str, Array]:
+    if stage is None:
+        return {}
+    if not isinstance(stage, tuple):
+        return {path[:-1]: np.asarray(stage)}
+    names = getattr(stage, "_fields", range(len(stage)))
+    parts = [flatten(part, f"{path}{name}.") for name, part in zip(names, stage, strict=True)]
+    return {key: array for part in parts for key, array in part.items()}
+
+
+def unflatten(kind: type[Stage], arrays: Mapping[str, Array], path: str = "") -> Stage:
+    """The inverse of `flatten`, guided by the stage's annotations."""
+
+    def present(prefix: str) -> bool:
+        return any(key.startswith(prefix) for key in arrays)
+
+    def build(kind: Any, path: str) -> Any:
+        if get_origin(kind) is types.UnionType:
+            return build(get_args(kind)[0], path) if present(path) else None
+        if get_origin(kind) is tuple:
+            items: list[Any] = []
+            while present(f"{path}{len(items)}."):
+                items.append(build(get_args(kind)[0], f"{path}{len(items)}."))
+            return tuple(items)
+        if hasattr(kind, "_fields"):
+            return kind(*[build(hint, f"{path}{name}.") for name, hint in get_type_hints(kind).items()])
+        if path[:-1] not in arrays:
+            raise ValueError(f"{path[:-1]} is missing")
+        array = arrays[path[:-1]]
+        if array.dtype.kind not in "biuf" or not (array.dtype.kind != "f" or (np.abs(array) < 1e9).all()):
+            raise ValueError(f"{path[:-1]} does not hold finite numbers")
+        return kind(array.item()) if kind in (int, float, bool) else np.ascontiguousarray(array)
+
+    stage: Stage = build(kind, path)
+    return stage
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Check and write a model. An earlier file stays whole until the new one is."""
+    check_model(model)
+    arrays: dict[str, Any] = flatten(model)
+    with replacing(Path(path)) as temporary, open(temporary, "wb") as file:
+        np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
+
+
+def load_model(path: str | os.PathLike[str] | None = None) -> Model:
+    """Read a model, by default the shipped one, and check every index that a kernel will follow."""
+    path = SHIPPED if path is None else Path(path).expanduser()
+    if not path.is_file():
+        raise ModelError(f"there is no model file at {path}")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_BYTES:
+                raise ValueError(f"it unpacks to more than the limit of {MAX_MODEL_BYTES // 10**6} MB")
+            arrays = {
+                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
+                for name in archive.namelist()
+            }
+        version = unflatten(int, arrays, "format_version.")
+        if version != FORMAT_VERSION:
+            raise ValueError(f"it has format {version}, and this release reads format {FORMAT_VERSION}")
+        model = unflatten(Model, arrays)
+        check_model(model)
+    except _DAMAGE + _DAMAGE_IN_LIBRARIES as error:
+        raise ModelError(f"{path} is not a usable model: {error}") from error
+    return model

@@ -1,0 +1,128 @@
+"""Steps 1 to 7 for one head: from a rough pose, or from where it was a frame ago."""
+
+import numpy as np
+
+from .detection.refiner import run_depth_ferns
+from .face import Face
+from .geometry.depth import window_around
+from .kernels import Array
+from .landmarks.cascade import judge
+from .landmarks.crop import DEPTH, crop_around, is_lit, sample_depth
+from .landmarks.scheme import COUNT
+from .landmarks.starts import aligned_starts
+from .landmarks.views import locate, view_yaw
+from .model.stages import Model
+from .pose import evidence
+from .pose.head import CATCH_UP, FIRST_FIT, NO_LANDMARKS, SETTLE, Head, new_head
+from .pose.head_fit import Sight
+from .pose.image_pose import depth_weight, fuse, image_rotation
+from .pose.points import expected_view, face_points, place_points, seen_pose
+from .shot import Shot
+from .tracking.smoothing import OneEuro
+
+NEW_FACE_STARTS = 2
+TRACKING_SKIPS_STAGES = 2
+USABLE_IMAGE_SCORE = 0.3  # landmarks that score less are left out of the fit
+NEGLIGIBLE_IMAGE_WEIGHT = 0.02
+MAX_MEMORY = 60.0
+
+
+class Pipeline:
+    def __init__(self, model: Model) -> None:
+        if not (model.detector and model.image_pose and model.image_verifier):
+            raise ValueError("this model has only landmarks, so it serves `align` but cannot find faces")
+        if model.landmarker.starts.shape[1] != COUNT:
+            raise ValueError(f"finding faces needs a model of {COUNT} landmarks")
+        self.forest, self.refiner, self.head_model, self.depth_verifier = model.detector
+        self.landmarker, self.image_pose, self.image_verifier = (
+            model.landmarker,
+            model.image_pose,
+            model.image_verifier,
+        )
+
+    def acquire(self, shot: Shot, rough_pose: Array) -> Head | None:
+        """The face near a rough pose, or None if depth rules one out."""
+        head = new_head(
+            self.head_model, window_around(shot.depth, shot.depth_lens, rough_pose), rough_pose.copy()
+        )
+        if run_depth_ferns(self.refiner, head.window, head.pose) < 0:
+            return None
+        head.fit(self.head_model, FIRST_FIT)
+        depth_score = run_depth_ferns(self.depth_verifier, head.window, head.pose)
+        if not depth_score >= evidence.LEAST_DEPTH_SCORE:
+            return None
+        image_score = self._look(shot, head, tracked=False)
+        head.fit(self.head_model, SETTLE)
+        head.confidence = evidence.confidence(depth_score, image_score, head.coverage, tracked=False)
+        return head
+
+    def follow(self, shot: Shot, last: Head, expected_pose: Array) -> Head:
+        """The same head a frame later. Its confidence says whether it is still there."""
+        window = window_around(shot.depth, shot.depth_lens, expected_pose)
+        head = Head(expected_pose.copy(), last.state.copy(), window, memory=min(last.memory + 2, MAX_MEMORY))
+        head.fit(self.head_model, CATCH_UP)
+        image_score = self._look(shot, head, tracked=True)
+        head.fit(self.head_model, SETTLE)
+        depth_score = run_depth_ferns(self.depth_verifier, window, head.pose)
+        head.confidence = evidence.confidence(depth_score, image_score, head.coverage, tracked=True)
+        return head
+
+    def _look(self, shot: Shot, head: Head, tracked: bool) -> float | None:
+        """Steps 2 to 6: give the head its landmarks. Returns their score, or None if there is nothing to see."""
+        head.sight = Sight(NO_LANDMARKS, shot.image_lens, shot.depth_to_image)
+        if shot.image is None:
+            return None
+        guide, rotation, x, y, scale = expected_view(
+            self.head_model, head.state, head.pose, head.sight, head.window.lens
+        )
+        pixels, origin, step = crop_around(shot.image, guide)
+        if not is_lit(pixels):
+            return None
+        left, top = origin.tolist()
+        sample_depth(head.window.depth, x + scale * left, y + scale * top, scale * step, pixels[DEPTH])
+        if not tracked:
+            assert head.covariance is not None
+            weight = depth_weight(head.covariance[3:, 3:])
+            if weight < 1 - NEGLIGIBLE_IMAGE_WEIGHT:
+                rotation = fuse(rotation, image_rotation(self.image_pose, pixels), weight)
+        starts = aligned_starts(
+            self.landmarker, 1 if tracked else NEW_FACE_STARTS, rotation, (guide - origin) / step
+        )
+        skipped = TRACKING_SKIPS_STAGES if tracked and head.coverage > 0.7 else 0
+        shape = locate(self.landmarker, pixels, starts, view_yaw(rotation), skipped)
+        score = judge(self.image_verifier, pixels, shape)
+        if score > USABLE_IMAGE_SCORE:
+            head.sight = Sight(origin + step * shape, shot.image_lens, shot.depth_to_image)
+        return score
+
+    def describe(
+        self, shot: Shot, head: Head, identity: int, smoother: OneEuro | None = None, stamp: float = 0.0
+    ) -> Face:
+        pose, local = head.pose, face_points(self.head_model, head.state, head.pose, head.sight)
+        if smoother:
+            pose, local = smoother.update(pose, local, stamp)
+        seen = seen_pose(pose, head.state, shot.depth_to_image)
+        height, width = shot.image_size
+        landmarks, points, visible = place_points(
+            self.head_model, local, pose, seen, shot.image_lens, height, width, head.window
+        )
+        assert head.covariance is not None
+        covariance = evidence.published_covariance(head.covariance, shot.depth_to_image)
+        return Face(
+            identity,
+            head.confidence,
+            seen[:, 3].copy(),
+            seen[:, :3].copy(),
+            covariance,
+            landmarks,
+            points,
+            visible,
+        )
+
+
+def is_sound(head: Head) -> bool:
+    """Absurd input can drive a fit out of the numbers, or behind the camera."""
+    assert head.covariance is not None
+    return bool(
+        np.isfinite(head.pose.sum() + head.state.sum() + head.covariance.sum()) and head.pose[2, 3] > 0.1
+    )

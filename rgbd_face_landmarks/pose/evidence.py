@@ -1,0 +1,37 @@
+"""How far to trust a head: one confidence from both verifiers, and the covariance of its pose."""
+
+import math
+
+import numpy as np
+
+from ..kernels import Array, kernel
+
+DEPTH_BAR, IMAGE_BAR = 0.55, 0.5  # the scores that count neither for nor against a face
+LEAST_DEPTH_SCORE = 0.25  # no image makes a new face of less: a printed portrait scores lower
+TRACK_ODDS = 2.0  # the log-odds that a face gains by having been there a frame ago
+
+# What the fit cannot see: no head is exactly of the model's shapes, and no sensor is free of bias.
+POSITION_FLOOR, ROTATION_FLOOR = 0.0015, math.radians(1.0)
+
+
+def confidence(depth_score: float, image_score: float | None, coverage: float, tracked: bool) -> float:
+    """`image_score` is None in the dark. On a tracked face, the image takes over as depth drops out."""
+    reliance = min(max((coverage - 0.4) / 0.5, 0.0), 1.0) if tracked and image_score is not None else 1.0
+    odds = reliance * 8 * (min(depth_score, 1.2) - DEPTH_BAR) + (TRACK_ODDS * reliance if tracked else 0.0)
+    if image_score is not None:
+        odds += (8 - 4 * reliance) * (min(max(image_score, 0.0), 1.0) - IMAGE_BAR)
+    return 1 / (1 + math.exp(min(-odds, 50.0)))
+
+
+@kernel
+def published_covariance(fitted: Array, depth_to_image: Array) -> Array:
+    """The fit's covariance about the image camera's axes, with the errors that it cannot see."""
+    covariance = np.zeros((6, 6))
+    for i in range(6):
+        for j in range(i + 1):
+            for k in range(9):
+                turn = depth_to_image[i % 3, k // 3] * depth_to_image[j % 3, k % 3]
+                covariance[i, j] += turn * fitted[i // 3 * 3 + k // 3, j // 3 * 3 + k % 3]
+            covariance[j, i] = covariance[i, j]
+        covariance[i, i] += (POSITION_FLOOR if i < 3 else ROTATION_FLOOR) ** 2
+    return covariance

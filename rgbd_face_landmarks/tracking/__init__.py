@@ -1,0 +1,1 @@
+"""Step 8: identities and smoothing from frame to frame."""

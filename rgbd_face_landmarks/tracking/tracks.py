@@ -1,0 +1,89 @@
+"""Who is who: tracks keep their ids while they are followed, and for a while after they are lost."""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..kernels import Array
+from ..pose.head import Head
+from .smoothing import OneEuro
+
+SAME_HEAD = 0.11  # metres; no two sellions come closer
+REMEMBERED_FOR = 1.2  # seconds
+REACH, REACH_PER_SECOND = (
+    0.2,
+    0.5,
+)  # metres from where a lost face should be, within which it gets its id back
+
+
+def gap(first: Array, second: Array) -> float:
+    """The distance between two poses' origins."""
+    return math.dist(first[:, 3].tolist(), second[:, 3].tolist())
+
+
+@dataclass(eq=False)
+class Track:
+    id: int
+    head: Head
+    stamp: float  # when it was last seen
+    velocity: Array = field(default_factory=lambda: np.zeros(3))
+    smoother: OneEuro = field(default_factory=OneEuro)
+
+    def expected_pose(self, stamp: float) -> Array:
+        pose = self.head.pose.copy()
+        pose[:, 3] += self.velocity * (stamp - self.stamp)
+        return pose
+
+    def move(self, head: Head, stamp: float) -> None:
+        interval = stamp - self.stamp
+        if interval > 0.004:  # frames stamped on arrival can come in bursts
+            self.velocity = 0.5 * self.velocity + (head.pose[:, 3] - self.head.pose[:, 3]) * (0.5 / interval)
+        self.head, self.stamp = head, stamp
+
+
+class Tracks:
+    def __init__(self) -> None:
+        self.live: list[Track] = []
+        self.lost: list[Track] = []
+        self._ids = itertools.count(1)
+
+    def clear(self) -> None:
+        """Ids go on counting, so that none is ever used for two people."""
+        self.live, self.lost = [], []
+
+    def keep(self, followed: dict[Track, Head], stamp: float) -> None:
+        """Move the tracks that were followed, and lose the rest. Of two on one head, the one that jumped loses."""
+        kept: list[Track] = []
+        if len(followed) > 1:
+            followed = dict(
+                sorted(followed.items(), key=lambda pair: gap(pair[0].expected_pose(stamp), pair[1].pose))
+            )
+        for track, head in followed.items():
+            if all(gap(head.pose, other.head.pose) > SAME_HEAD for other in kept):
+                track.move(head, stamp)
+                kept.append(track)
+        # A track lost in this frame is remembered however slow the stream is.
+        remembered = [track for track in self.lost if stamp - track.stamp <= REMEMBERED_FOR][-64:]
+        self.live, self.lost = kept, remembered + [track for track in self.live if track not in kept]
+
+    def admit(self, heads: list[Head], stamp: float) -> None:
+        """Newly found heads take the ids of the nearest lost tracks, or new ones."""
+        claims = [
+            (gap(track.expected_pose(stamp), head.pose), track, index)
+            for track in self.lost
+            for index, head in enumerate(heads)
+        ]
+        # Someone who stopped while hidden is not where their speed would have taken them.
+        claims += [
+            (gap(track.head.pose, heads[index].pose) + 0.1, track, index) for _, track, index in claims
+        ]
+        returned: dict[int, Track] = {}
+        for distance, track, index in sorted(claims, key=lambda claim: claim[0]):
+            within = REACH + REACH_PER_SECOND * min(stamp - track.stamp, REMEMBERED_FOR)
+            if distance < within and index not in returned and track in self.lost:
+                self.lost.remove(track)
+                track.move(heads[index], stamp)
+                track.smoother, returned[index] = OneEuro(), track
+        self.live += [returned.get(i) or Track(next(self._ids), head, stamp) for i, head in enumerate(heads)]

@@ -1,0 +1,1 @@
+"""Everything that builds a model. Never imported at run time."""

@@ -1,0 +1,1 @@
+"""The learners: ferns, cascades, the forest and the head model."""

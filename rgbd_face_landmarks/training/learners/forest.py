@@ -1,0 +1,189 @@
+"""Grow the Hough forest. Each tree learns from the patches that the trees before it let through."""
+
+import heapq
+from dataclasses import dataclass
+
+import numpy as np
+from tqdm import trange
+
+from ...detection.forest import CERTAIN, CHILD, HEAD_CENTRE, VOTE_SIZE, WEIGHT, Forest, walk
+from ...detection.patches import PATCH_RADIUS, choose_patches, coarse_grid, relief_at
+from ...geometry.lens import rays
+from ...geometry.linear import along_ray
+from ...kernels import Array, kernel
+from ..synthesis.sensors import Random
+from ..workshop import Arrays, concatenate
+from .heads_in_scenes import facing_away, findable
+
+SIDE = 2 * PATCH_RADIUS + 1
+POSITION_UNIT, ROTATION_UNIT = 0.05, 0.5  # spreads that count alike in the regression entropy
+
+
+@dataclass
+class ForestSettings:
+    trees: int = 7
+    patches: int = 300_000  # of each class, for each tree
+    max_depth: int = 18
+    max_nodes: int = 16_000
+    min_patches: int = 25
+    candidates: int = 300  # tests tried at each node
+    steepness: float = 8.0  # Zhang's omega: how soon regression outweighs classification
+    first_recall: float = 0.9  # the share of head patches that passes the first gate
+    recall: float = 0.96  # and each later one
+    min_mass: float = 0.5
+
+
+@kernel
+def _cut_patches(depth: Array, patches: Array) -> Array:
+    cut = np.empty((len(patches), SIDE * SIDE), np.int8)
+    for i in range(len(patches)):
+        x, y, z, scale = patches[i, 0], patches[i, 1], patches[i, 2], patches[i, 3]
+        for k in range(SIDE * SIDE):
+            cut[i, k] = relief_at(depth, x, y, z, scale, k % SIDE - PATCH_RADIUS, k // SIDE - PATCH_RADIUS)
+    return cut
+
+
+@kernel
+def _to_ray_frames(points: Array, vectors: Array) -> Array:
+    turned = np.zeros((len(points), 9), np.float32)
+    for i in range(len(points)):
+        ray = along_ray(points[i, 0], points[i, 1], points[i, 2])
+        for k in range(9):
+            for j in range(3):
+                turned[i, k] += ray[j, k % 3] * vectors[i, k // 3 * 3 + j]
+    return turned
+
+
+def _label_scene(scenes: Arrays, index: int) -> Arrays:
+    """A scene's grid, its patches on faces with their votes, and those that are clear of any face."""
+    grid = coarse_grid(scenes["depth"][index], scenes["lens"][index])
+    patches = choose_patches(grid, 4500.0)
+    points = rays(grid.lens, patches[:, :2].astype(np.float64)) * patches[:, 2:3] / 1000
+    on_face, clear = np.zeros(len(patches), bool), np.ones(len(patches), bool)
+    votes = np.zeros((len(patches), 9))
+    for pose, exposure in zip(scenes["pose"][index], scenes["exposure"][index], strict=True):
+        if np.isnan(pose[0, 0]) or facing_away(pose):
+            continue
+        offsets = pose @ (*HEAD_CENTRE, 1) - points
+        clear &= np.linalg.norm(offsets, axis=1) > 0.16
+        if findable(pose, exposure):
+            near = np.linalg.norm(offsets + 0.015 * pose[:, 0], axis=1) < 0.095
+            votes[near] = np.column_stack(
+                [offsets[near], np.tile([*pose[:, 0], *pose[:, 2]], (near.sum(), 1))]
+            )
+            on_face |= near
+    votes = _to_ray_frames(points[on_face], votes[on_face])
+    return {"depth": grid.depth, "positive": patches[on_face], "votes": votes, "negative": patches[clear]}
+
+
+def _impurity(sums: Array, regression_weight: float) -> Array:
+    """Zhang's equations 8-10, times the patch count, from sums of the columns that `_grow_tree` lays out."""
+    count, heads = sums[:, 0] + 1e-6, sums[:, 1] + 1e-6
+    share = np.clip(heads / count, 1e-6, 1 - 1e-6)
+    entropy = -count * (share * np.log(share) + (1 - share) * np.log(1 - share))
+    # A few patches always seem to agree; the added spread keeps them from looking best.
+    spread = sums[:, 2] - (sums[:, 3:] ** 2).sum(1) / heads
+    return entropy + regression_weight * heads * np.log((np.maximum(spread, 0) + 8) / (heads + 1))
+
+
+def _best_split(
+    cut: Array, columns: Array, depth: int, settings: ForestSettings, rng: Random
+) -> tuple[int, int, int]:
+    spots = np.rint(
+        rng.normal(0, 1, (2, 2, settings.candidates)) * rng.choice([2.0, 4.0, 7.0], settings.candidates)
+    )
+    spots = np.clip(spots, -PATCH_RADIUS, PATCH_RADIUS).astype(int) + PATCH_RADIUS
+    spots[1, :, : settings.candidates // 6] = PATCH_RADIUS
+    first, second = spots[:, 1] * SIDE + spots[:, 0]
+    cells = np.ascontiguousarray(cut.T)
+    differences = cells[first].astype(np.int16) - cells[second]
+    thresholds = differences[np.arange(settings.candidates), rng.integers(len(cut), size=settings.candidates)]
+    right = (differences > thresholds[:, None]).astype(np.float32) @ columns
+    weight = 1 - np.exp(-depth / settings.steepness)
+    best = np.argmin(_impurity(right, weight) + _impurity(columns.sum(0) - right, weight))
+    return first[best], second[best], thresholds[best]
+
+
+def _grow_tree(cut: Array, votes: Array, settings: ForestSettings, rng: Random) -> tuple[Array, Array]:
+    """Nodes and votes of one tree. The first `len(votes)` patches are on heads. Large nodes split first."""
+    scaled = votes / np.repeat(np.float32([POSITION_UNIT, ROTATION_UNIT]), (3, 6))
+    columns = np.zeros((len(cut), 12), np.float32)
+    columns[:, 0] = 1
+    columns[: len(votes), 1:] = np.column_stack([np.ones(len(votes)), (scaled**2).sum(1), scaled])
+    nodes, leaves = (
+        np.zeros((settings.max_nodes, 6), np.int16),
+        np.zeros((settings.max_nodes // 2 + 2, VOTE_SIZE)),
+    )
+    node_count, leaf_count = 1, 1
+    queue = [(0, 0, 0, rng.permutation(len(cut)))]
+    while queue:
+        _, node, depth, rows = heapq.heappop(queue)
+        heads = rows[rows < len(votes)]
+        share = (len(heads) + 0.2) / (len(rows) + 1)
+        worth_it = share > 0.012 and len(rows) >= 2 * settings.min_patches and depth < settings.max_depth
+        if node == 0 or (worth_it and node_count + 2 <= settings.max_nodes):
+            sample = rows[: 6000 if depth < 6 else 1200]
+            first, second, threshold = _best_split(cut[sample], columns[sample], depth, settings, rng)
+            right = cut[rows, first].astype(np.int16) - cut[rows, second] > threshold
+            if node == 0 or 0 < right.sum() < len(rows):
+                spots = np.array([first % SIDE, first // SIDE, second % SIDE, second // SIDE]) - PATCH_RADIUS
+                nodes[node] = (*spots, threshold, node_count)
+                for side in (rows[~right], rows[right]):
+                    heapq.heappush(queue, (-len(side), node_count, depth + 1, side))
+                    node_count += 1
+                continue
+        nodes[node, 0], nodes[node, CHILD] = share * CERTAIN, -1
+        if share > 0.5 and len(heads) >= 5:
+            spread = scaled[heads].var(0, ddof=1).sum()
+            leaves[leaf_count, :WEIGHT], leaves[leaf_count, WEIGHT] = (
+                votes[heads].mean(0),
+                share**2 / (0.5 + spread),
+            )
+            nodes[node, CHILD] = -1 - leaf_count
+            leaf_count += 1
+    nodes[node_count:, CHILD] = -1
+    return nodes, leaves.astype(np.float32)
+
+
+def _draw_patches(labelled: list[Arrays], count: int, rng: Random) -> tuple[Array, Array]:
+    shares = {
+        kind: count / max(sum(len(scene[kind]) for scene in labelled), 1) for kind in ("positive", "negative")
+    }
+    parts = []
+    for scene in labelled:
+        drawn = {kind: rng.random(len(scene[kind])) < share for kind, share in shares.items()}
+        cuts = {kind: _cut_patches(scene["depth"], scene[kind][rows]) for kind, rows in drawn.items()}
+        parts.append(cuts | {"votes": scene["votes"][drawn["positive"]]})
+    whole = concatenate(parts)
+    if not len(whole["votes"]):
+        raise ValueError("no labelled head has depth within 4.5 m; check the units of depth and of the poses")
+    return np.concatenate([whole["positive"], whole["negative"]]), whole["votes"]
+
+
+def learn_forest(scenes: Arrays, settings: ForestSettings, rng: Random) -> Forest:
+    labelled = [_label_scene(scenes, i) for i in trange(len(scenes["lens"]), desc="patches")]
+    trees: list[tuple[Array, Array]] = []
+    gates: list[float] = []
+
+    def forest() -> Forest:
+        nodes, votes = map(np.stack, zip(*trees, strict=True))
+        return Forest(nodes, votes, np.array(gates), float(settings.min_mass))
+
+    for tree in trange(settings.trees, desc="forest"):
+        trees.append(_grow_tree(*_draw_patches(labelled, settings.patches, rng), settings, rng))
+        gates.append(0.0)
+        ungated, beliefs = forest(), []
+        for scene in labelled:
+            alive, reached = walk(ungated, scene["depth"], scene["positive"])
+            beliefs.append(ungated.nodes[np.arange(tree + 1)[:, None], reached[:, alive], 0].sum(0))
+        gates[-1] = np.quantile(
+            np.concatenate(beliefs), 1 - (settings.recall if tree else settings.first_recall)
+        )
+        gated = forest()
+        survivors = [
+            scene["negative"][walk(gated, scene["depth"], scene["negative"])[0]] for scene in labelled
+        ]
+        if sum(map(len, survivors)) > settings.patches // 2:
+            for scene, negative in zip(labelled, survivors, strict=True):
+                scene["negative"] = negative
+    return forest()

@@ -1,0 +1,170 @@
+"""Learn a landmarker: k-means starts, and for each view a component level and a landmark level."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from ...geometry.rotations import FACING_CAMERA, from_vector
+from ...kernels import Array
+from ...landmarks import scheme
+from ...landmarks.cascade import Level
+from ...landmarks.crop import FACE_SIZE
+from ...landmarks.starts import align_shapes, boxed_starts
+from ...landmarks.views import Landmarker, View
+from ..checkpoints import Checkpoints
+from ..synthesis.faces import mirrored
+from ..synthesis.sensors import Random
+from ..workshop import Arrays, select
+from .boosting import Boosting
+from .cascade import Attempts, LevelSettings, learn_level, mean_shape
+
+_COMPONENTS = (
+    scheme.RIGHT_EYE,
+    scheme.LEFT_EYE,
+    scheme.MOUTH,
+    scheme.NOSE,
+    range(7, 10),
+    range(4),
+    range(13, 17),
+)
+
+
+def _component_level() -> LevelSettings:
+    return LevelSettings(stages=2, probes=400, reach=(0.35, 0.25), boosting=Boosting(ferns=300))
+
+
+@dataclass
+class LandmarkSettings:
+    starts: int = 5  # k-means shapes, all of which `align` combines
+    attempts: int = 200_000  # starts to learn from in each view, spread over its crops
+    shift: float = 0.04  # the typical error of a start's place and size, in face sizes
+    turn: float = 8.0  # and of its rotation, in degrees
+    views: list[float] = field(default_factory=lambda: [0.0])  # yaw in degrees; more than one needs rotations
+    view_range: float = 26.0  # a view learns from faces this many degrees to either side
+    bandwidth: float = 6.0
+    components: list[list[int]] = field(default_factory=list)  # landmark groups; derived if empty
+    component_level: LevelSettings = field(default_factory=_component_level)
+    landmark_level: LevelSettings = field(default_factory=LevelSettings)
+
+
+def k_means(rows: Array, count: int, rng: Random) -> tuple[Array, Array]:
+    """Centres, and each row's centre."""
+    cv2.setRNGSeed(int(rng.integers(2**31)))
+    until = (cv2.TERM_CRITERIA_MAX_ITER, 30, 0.0)
+    _, labels, centres = cv2.kmeans(
+        rows.astype(np.float32), count, np.empty(0), until, 3, cv2.KMEANS_PP_CENTERS
+    )
+    return centres, labels.ravel()
+
+
+def typical_shapes(shapes: Array, count: int, rng: Random) -> Array:
+    """k-means shapes, the one nearest the mean first."""
+    rows = shapes.reshape(len(shapes), -1)
+    centres = k_means(rows, min(count, len(rows)), rng)[0]
+    order = np.argsort(np.linalg.norm(centres - rows.mean(0), axis=1))
+    return centres[order].reshape(-1, *shapes.shape[1:]).astype(np.float64)
+
+
+def flat_starts(landmarks: Array, count: int, rng: Random) -> Array:
+    """Starts for faces of unknown rotation: shapes in a unit box, as flat faces that look at the camera."""
+    shapes = typical_shapes(boxed_starts(landmarks, np.array([[-0.5, -0.5], [0.5, 0.5]]), True), count, rng)
+    return shapes * np.ptp(mean_shape(landmarks), axis=0) @ FACING_CAMERA[:2]
+
+
+def importance_of(count: int) -> Array:
+    """The jaw has no edge to find, and would otherwise take most of the ferns."""
+    importance = np.ones(count)
+    if count == scheme.COUNT:
+        importance[scheme.JAW] = 0.35
+    return importance
+
+
+def _components(settings: LandmarkSettings, mean: Array, rng: Random) -> list[list[int]]:
+    if settings.components:
+        if not all(group and 0 <= min(group) <= max(group) < len(mean) for group in settings.components):
+            raise ValueError(f"components must be lists of landmark numbers from 0 to {len(mean) - 1}")
+        return settings.components
+    if len(mean) == scheme.COUNT:
+        return [list(group) for group in _COMPONENTS]
+    labels = k_means(mean, min(4, len(mean)), rng)[1]
+    return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
+
+
+def random_attempts(faces: Arrays, starts: Array, settings: LandmarkSettings, rng: Random) -> Attempts:
+    """Starts as they will come: from a box or a guide, mostly close and sometimes far off."""
+    truth, count, posed = faces["landmarks"], settings.attempts, "rotation" in faces
+    crop = np.sort(rng.permutation(max(count, len(truth)))[:count] % len(truth))
+    severity = rng.choice([0.4, 1.0, 1.8], count, p=(0.35, 0.45, 0.2))
+    chosen = starts[(np.arange(count) + crop) % len(starts)]
+    rotations = np.broadcast_to(FACING_CAMERA, (count, 3, 3))
+    turns = rng.normal(0, np.radians(settings.turn), (count, 3)) * severity[:, None] * (1, 1, 0.7)
+    if posed:
+        rotations = np.stack([from_vector(turn) for turn in turns * (1, 1, 0)]) @ faces["rotation"][crop]
+    corners = np.stack([truth.min(1), truth.max(1)], 1)[crop]
+    shapes = boxed_starts(chosen @ rotations[:, :2].transpose(0, 2, 1), corners, stretch=not posed)
+    for i in np.flatnonzero(rng.random(count) < (0.6 if posed else 0.3 * (settings.shift > 0))):
+        shapes[i] = align_shapes(
+            chosen[i : i + 1], np.array(rotations[i]), truth[crop[i]].astype(np.float64)
+        )[0]
+    errors = rng.normal(0, settings.shift, (3, count)) * severity
+    points = shapes.view(np.complex64)[..., 0]
+    centres = points.mean(1, keepdims=True)
+    points[:] = (points - centres) * np.exp(errors[0] + 1j * turns[:, 2])[:, None] + centres
+    points += (FACE_SIZE * (errors[1] + 1j * errors[2]))[:, None]
+    return Attempts(faces["pixels"], crop, shapes, truth)
+
+
+def faces_in_view(faces: Arrays, yaw: float, settings: LandmarkSettings) -> Arrays:
+    """The faces that a view learns from, mirrored where they are turned the other way."""
+    if len(settings.views) == 1:
+        return faces
+    yaws = np.degrees(np.arcsin(np.clip(faces["rotation"][:, 2, 1], -1, 1)))
+    rows = np.flatnonzero(np.abs((np.abs(yaws) if yaw else yaws) - yaw) < settings.view_range)
+    if not len(rows):
+        raise ValueError(f"no face is within {settings.view_range} degrees of the view at {yaw}")
+    in_view = select(faces, rows)
+    for flipped in np.array_split(np.flatnonzero(yaws[rows] * yaw < 0), 20):
+        for key, values in mirrored(select(in_view, flipped)).items():
+            in_view[key][flipped] = values
+    return in_view
+
+
+def learn_view(faces: Arrays, starts: Array, yaw: float, settings: LandmarkSettings, rng: Random) -> View:
+    attempts = random_attempts(faces_in_view(faces, yaw, settings), starts, settings, rng)
+    importance = importance_of(starts.shape[1])
+    plan = [
+        (settings.component_level, _components(settings, mean_shape(attempts.truth), rng)),
+        (settings.landmark_level, None),
+    ]
+    with tqdm(desc=f"view {yaw:g}", total=sum(level.stages for level, _ in plan)) as progress:
+
+        def report(_: Level) -> None:
+            progress.set_postfix(error=f"{attempts.errors().mean() / FACE_SIZE:.4f}", refresh=False)
+            progress.update()
+
+        levels = [
+            learn_level(attempts, importance, components, level, rng, report)
+            for level, components in plan
+            if level.stages
+        ]
+    return View(float(np.radians(yaw)), tuple(levels))
+
+
+def learn_landmarker(
+    faces: Arrays, starts: Array, settings: LandmarkSettings, checkpoints: Checkpoints
+) -> Landmarker:
+    """`faces` has `pixels` and `landmarks`, and `rotation` if `starts` are three-dimensional."""
+    posed = "rotation" in faces
+    if settings.views != [0] and not (posed and starts.shape[1] == scheme.COUNT and min(settings.views) >= 0):
+        raise ValueError("views need the 68 points with head rotations, and are given as yaws of 0 and up")
+
+    def view_at(yaw: float) -> View:
+        return checkpoints.stage(
+            f"view-{yaw:g}", View, lambda rng: learn_view(faces, starts, yaw, settings, rng)
+        )
+
+    return Landmarker(
+        starts, posed, float(np.radians(settings.bandwidth)), tuple(map(view_at, settings.views))
+    )

@@ -1,0 +1,1 @@
+"""Photographs, labelled by a teacher and fitted with the head model."""

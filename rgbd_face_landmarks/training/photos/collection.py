@@ -1,0 +1,85 @@
+"""The training photographs, each with its teacher's label and head fit, cached."""
+
+import subprocess
+import sys
+import tempfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...geometry.rotations import angles
+from ..synthesis.heads import Heads
+from ..workshop import Arrays, cached_rows, select, stack
+from . import fitting
+
+SETS = ("london", "congress", "fairface")
+TEACHER = "mediapipe==0.10.21"
+MAX_DISAGREEMENT = 0.028  # between a photograph's label and its mirror image's, in face heights
+HELD_OUT_ONE_IN = 12
+
+
+@dataclass
+class Photos:
+    paths: list[Path]
+    fits: Arrays  # as `fitting.fit_photo` gives them, with `yaw`
+
+    def where(self, keep: np.ndarray) -> "Photos":
+        return Photos([self.paths[i] for i in np.flatnonzero(keep)], select(self.fits, keep))
+
+    def split(self) -> tuple["Photos", "Photos"]:
+        """Those to train on, and those of the held-out people."""
+        held_out = np.array([is_held_out(path) for path in self.paths])
+        return self.where(~held_out), self.where(held_out)
+
+
+def is_held_out(path: Path) -> bool:
+    person = path.stem.split("_")[0]
+    return zlib.crc32(person.encode()) % HELD_OUT_ONE_IN == 0
+
+
+def _install_teacher(environment: Path) -> Path:
+    """The teacher needs numpy below 2, so it gets an environment of its own."""
+    python = environment / "bin" / "python"
+    if not (environment / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", TEACHER], check=True)
+        (environment / "installed").touch()
+    return python
+
+
+def _label(paths: list[Path], python: Path) -> Arrays:
+    with tempfile.TemporaryDirectory() as folder:
+        listing, out = Path(folder, "photos.txt"), Path(folder, "meshes.npy")
+        listing.write_text("\n".join(map(str, paths)), encoding="utf-8")
+        script = Path(__file__).with_name("teacher.py")
+        done = subprocess.run([python, script, listing, out], capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise ValueError(f"the teacher failed: {done.stderr[-2000:]}")
+        return {"meshes": np.load(out)}
+
+
+def load_photos(data: Path, heads: Heads, cache: Path) -> Photos:
+    """Every photograph under `data` that the teacher labels consistently."""
+    paths = [path for name in SETS for path in sorted((data / name).rglob("*.jpg"))]
+    if not paths:
+        raise ValueError(f"{data} has no photographs in {', '.join(SETS)}; docs/training.md gives the layout")
+    listing = zlib.crc32("".join(str(path.relative_to(data)) for path in paths).encode())
+    labels = cache / f"labels-{listing:08x}"
+    python = _install_teacher(cache / "teacher")
+    meshes = cached_rows(labels, len(paths), 500, lambda rows: _label(paths[rows.start : rows.stop], python))
+    mesh, disagreement = fitting.average_with_mirror(meshes["meshes"])
+    kept = np.flatnonzero(disagreement < MAX_DISAGREEMENT)
+    mesh = mesh[kept]
+    sideways = np.abs(mesh[:, 33, 2] - mesh[:, 263, 2]) / np.abs(mesh[:, 33, 0] - mesh[:, 263, 0])
+    frontal = mesh[sideways < 0.15]
+    pairing, nearest = fitting.pair_with_teacher(heads, frontal[:: max(len(frontal) // 300, 1)])
+    fits = cached_rows(
+        cache / f"fits-{listing:08x}",
+        len(kept),
+        500,
+        lambda rows: stack([fitting.fit_photo(heads, pairing, nearest, mesh[i]) for i in rows]),
+    )
+    fits["yaw"] = np.array([angles(rotation)[0] for rotation in fits["rotation"]])
+    return Photos([paths[i] for i in kept], fits)

@@ -1,0 +1,70 @@
+"""From data to stages, and from the source assets to the whole shipped model."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ..detection.forest import Forest
+from ..detection.refiner import DepthFerns
+from ..landmarks.cascade import Level
+from ..model.stages import Detector, Model
+from ..pose.head_fit import HeadModel
+from ..pose.image_pose import PoseFerns
+from .checkpoints import Checkpoints
+from .corpus import Corpus
+from .learners.depth_ferns import learn_depth_ferns
+from .learners.forest import learn_forest
+from .learners.head_model import learn_head_model
+from .learners.image_pose import learn_image_pose
+from .learners.image_verifier import learn_image_verifier
+from .learners.landmarker import learn_landmarker, typical_shapes
+from .settings import Settings
+from .workshop import Arrays
+
+
+def train_detector(corpus: Corpus, settings: Settings, checkpoints: Checkpoints) -> Detector:
+    scenes: Callable[[], Arrays] = cache(lambda: corpus.scenes(settings.scenes))
+    head = checkpoints.given(settings.head).stage(
+        "head", HeadModel, lambda _: learn_head_model(corpus.heads, corpus.expressions, settings.head)
+    )
+    checkpoints = checkpoints.given(settings.scenes, settings.forest)
+    forest = checkpoints.stage("forest", Forest, lambda rng: learn_forest(scenes(), settings.forest, rng))
+    refiner, verifier = checkpoints.given(settings.head, settings.depth_ferns).stage(
+        "depth-ferns",
+        tuple[DepthFerns, ...],
+        lambda rng: learn_depth_ferns(scenes(), forest, head, settings.depth_ferns, rng),
+    )
+    return Detector(forest, refiner, head, verifier)
+
+
+def train_image_stages(corpus: Corpus, settings: Settings, checkpoints: Checkpoints) -> Model:
+    faces, checkpoints = corpus.faces(settings.faces), checkpoints.given(settings.faces)
+    pose = checkpoints.given(settings.pose).stage(
+        "pose", PoseFerns, lambda rng: learn_image_pose(faces, settings.pose, rng)
+    )
+    starts = typical_shapes(
+        corpus.photos().fits["points"], settings.landmarks.starts, np.random.default_rng(settings.seed)
+    )
+    checkpoints = checkpoints.given(settings.landmarks)
+    landmarker = learn_landmarker(faces, starts, settings.landmarks, checkpoints)
+    verifier = checkpoints.given(settings.image_verifier).stage(
+        "image-verifier",
+        Level,
+        lambda rng: learn_image_verifier(
+            faces,
+            corpus.backdrops(settings.image_verifier.faces // 3),
+            landmarker,
+            settings.image_verifier,
+            rng,
+        ),
+    )
+    return Model(landmarker, pose, verifier)
+
+
+def train_from_assets(data: Path, settings: Settings, cache_folder: Path) -> Model:
+    corpus = Corpus(data, cache_folder, settings.seed)
+    checkpoints = Checkpoints(cache_folder / "checkpoints", settings.seed)
+    detector = train_detector(corpus, settings, checkpoints)
+    return train_image_stages(corpus, settings, checkpoints)._replace(detector=detector)

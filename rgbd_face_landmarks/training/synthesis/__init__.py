@@ -1,0 +1,1 @@
+"""Rendered depth scenes and face crops, as sensors would give them."""

@@ -1,0 +1,156 @@
+"""Random people: a morphable head with hair, headwear and glasses, on a body with arms and hands.
+
+Everything is built in the face frame of an adult, in metres, and scaled at the end.
+"""
+
+import numpy as np
+
+from ...geometry.rotations import from_angles, from_vector
+from ...kernels import Array
+from .heads import HEAD_AND_NECK, IDENTITY_MODES, Heads
+from .raster import vertex_normals
+from .sensors import Random
+from .solids import Mesh, blob, crumpled, join, lathe, limb, waves
+
+NECK_PIVOT = np.array([-0.095, 0.0, -0.085])
+SKULL = np.array([-0.09, 0.0, 0.015])
+
+
+def _ramp(values: Array, width: float) -> Array:
+    return np.clip(values / width, 0, 1)
+
+
+def random_coefficients(heads: Heads, expressions: Array, rng: Random) -> Array:
+    """An identity, with one of the `expressions` seen in photographs, sometimes with the mouth wide open."""
+    expression = expressions[rng.integers(len(expressions))] * rng.uniform(0, 1.2)
+    coefficients = np.concatenate([rng.normal(0, 1, IDENTITY_MODES), expression])
+    if rng.random() < 0.15:
+        coefficients[heads.mode("jawOpen")] = rng.uniform(0.2, 0.9)
+    return coefficients
+
+
+def groomed(heads: Heads, vertices: Array, rng: Random) -> Mesh:
+    """The head with its scalp raised into hair, and sometimes a beard."""
+    x, y, z = heads.neutral.T
+    hairline = rng.uniform(0.045, 0.08) if rng.random() < 0.7 else rng.uniform(0.01, 0.04)
+    above = z - hairline - rng.normal(0, 0.2) * y + rng.uniform(0.7, 1.6) * np.maximum(-x - 0.03, 0)
+    scalp = _ramp(above, rng.uniform(0.008, 0.04)) * _ramp(z + 0.11, 0.03) * (heads.parts <= HEAD_AND_NECK)
+    thickness = min(rng.lognormal(np.log(0.014), 0.7), 0.06) * (rng.random() > 0.08)
+    hair = scalp * thickness * (1 + 0.3 * waves(vertices, rng, 0.12) + 0.12 * waves(vertices, rng, 0.03))
+    outward = vertices - SKULL
+    raised = vertices + outward * (hair / np.linalg.norm(outward, axis=1))[:, None]
+    dropout = scalp * rng.choice([0.0, 0.15, 0.4, 0.8], p=(0.35, 0.3, 0.25, 0.1))
+    if rng.random() < 0.15:
+        beard = (
+            _ramp(-0.055 - z, 0.04)
+            * _ramp(x + 0.08, 0.03)
+            * _ramp(z + 0.16, 0.03)
+            * (heads.parts <= HEAD_AND_NECK)
+        )
+        raised += beard[:, None] * np.array([0.6, 0, -0.8]) * rng.uniform(0.005, 0.035)
+        dropout = dropout + beard * rng.uniform(0, 0.4)
+    # Real faces differ from every face that the model can make.
+    detail = 0.0007 * waves(vertices, rng, 0.06) + 0.0004 * waves(vertices, rng, 0.025)
+    return Mesh(
+        raised + vertex_normals(vertices, heads.triangles) * detail[:, None], heads.triangles, dropout
+    )
+
+
+def _long_hair(rng: Random) -> Mesh:
+    heights = np.linspace(0.11, -rng.uniform(0.08, 0.35), 14)
+    radii = np.sqrt(1 - _ramp(heights - 0.01, 0.105) ** 2) * (1 + rng.uniform(-0.5, 1.2) * _ramp(-heights, 1))
+    veil = lathe(radii, heights, 21, start=rng.uniform(0.6, 1.4))
+    size = (rng.uniform(0.1, 0.125), rng.uniform(0.085, 0.115), 1)
+    veil = Mesh(veil.vertices * size + (-0.09, rng.normal(0, 0.005), 0), veil.triangles, rng.uniform(0, 0.4))
+    return crumpled(veil, rng, rng.uniform(0.002, 0.008), 0.07)
+
+
+def _headwear(rng: Random) -> list[Mesh]:
+    rim = rng.uniform(0.025, 0.055)
+    turn = np.linspace(0, np.pi / 2, 6)
+    crown = lathe(np.cos(turn), np.sin(turn))
+    pieces = [
+        crown._replace(vertices=crown.vertices * (0.112, 0.092, rng.uniform(0.085, 0.13)) + (-0.09, 0, rim))
+    ]
+    style = rng.random()
+    if style < 0.55:
+        pieces.append(blob((0.01, 0, rim), (rng.uniform(0.06, 0.09), 0.08, 0.006), 0.7))
+    elif style < 0.75:
+        pieces.append(blob((-0.09, 0, rim), (rng.uniform(0.14, 0.19), rng.uniform(0.13, 0.17), 0.006)))
+    return [piece.moved(from_vector(np.array([0, rng.normal(-0.1, 0.08), 0]))) for piece in pieces]
+
+
+def _glasses(rng: Random) -> list[Mesh]:
+    # Clear lenses mostly let the face through; the rest reflect, or return nothing.
+    dropout = rng.choice([0.0, 0.5, 1.0])
+    height = rng.uniform(0.013, 0.022) if rng.random() < 0.5 else 0.004
+    lenses = [blob((0.004, y, 0.012 - height), (0.003, 0.028, height), 0.6, 5) for y in (-0.034, 0.034)]
+    return [lens._replace(dropout=dropout) for lens in lenses]
+
+
+def hand(wrist: Array, rng: Random) -> Mesh:
+    pieces = [blob((0, 0, 0.05), (rng.uniform(0.016, 0.035), 0.043, 0.055), 0.8, 5)]
+    curl, spread = rng.uniform(0, 1), rng.uniform(0, 0.9)
+    for y in (-0.03, -0.01, 0.01, 0.03):
+        tip = np.array([0.06 * curl, y * (1 + spread), 0.18 - 0.09 * curl])
+        pieces.append(limb(np.array([0, y, 0.09]), tip, 0.009))
+    return join(pieces).moved(from_vector(rng.normal(0, (0.6, 0.6, 1.5))), wrist)
+
+
+def _arm(side: int, width: float, rng: Random) -> list[Mesh]:
+    shoulder = np.array([-0.11, side * width, -0.26])
+    if rng.random() < 0.8:
+        elbow = shoulder + rng.normal((0.02, side * 0.05, -0.27), 0.04)
+        wrist = elbow + rng.normal((0.12, 0, -0.12), 0.1)
+    else:
+        elbow = shoulder + rng.normal((0.1, side * 0.12, 0.02), (0.08, 0.08, 0.15))
+        wrist = rng.normal((-0.05, side * 0.13, -0.08), (0.1, 0.07, 0.11))
+    radius = rng.uniform(0.04, 0.06)
+    return [limb(shoulder, elbow, radius), limb(elbow, wrist, radius * 0.75), hand(wrist, rng)]
+
+
+def body(rng: Random) -> Mesh:
+    width, chest = rng.uniform(0.16, 0.23), rng.uniform(0.1, 0.16)
+    top = rng.uniform(-0.2, -0.14)
+    torso = blob((-0.1, 0, top - 0.36), (chest, width, 0.35), rng.uniform(0.5, 0.8), 17)
+    shoulders = blob((-0.115, 0, top - 0.1), (chest * 0.8, width + 0.04, 0.1), 0.9, 11)
+    pieces = [crumpled(piece, rng, rng.uniform(0.001, 0.008), 0.12) for piece in (torso, shoulders)]
+    if rng.random() < 0.35:
+        radii = np.array([rng.uniform(0.09, 0.13), rng.uniform(0.075, 0.11), rng.uniform(0.065, 0.1)])
+        collar = lathe(radii, np.linspace(top - 0.05, rng.uniform(-0.15, -0.1), 3), start=rng.uniform(0, 0.6))
+        pieces.append(crumpled(collar.moved(np.eye(3), (-0.1, 0, 0)), rng, 0.005, 0.08))
+    if rng.random() < 0.2:
+        pieces.append(blob((-0.27, 0, rng.uniform(-0.4, -0.1)), (0.06, rng.uniform(0.13, 0.28), 0.3), 0.4))
+    for side in (-1, 1):
+        hip = np.array([-0.1, side * 0.09, top - 0.65])
+        pieces += [*_arm(side, width, rng), limb(hip, hip + rng.normal((0.1, 0, -0.7), 0.12), 0.08)]
+    return join(pieces)
+
+
+def person(heads: Heads, vertices: Array, rng: Random, head_turn: Array, with_body: bool = True) -> Mesh:
+    """A person around a head's `vertices`. `head_turn` is the head's rotation on the body."""
+    head = [groomed(heads, vertices, rng)]
+    if rng.random() < 0.35:
+        head.append(_long_hair(rng))
+    if rng.random() < 0.13:
+        head += _headwear(rng)
+    if rng.random() < 0.2:
+        head += _glasses(rng)
+    if rng.random() < 0.1:
+        head.append(blob(SKULL + rng.normal((-0.11, 0, 0.04), 0.03), rng.uniform(0.03, 0.06, 3)))
+    whole = join(head)
+    # The neck and long hair bend from the head's pose to the body's.
+    follows_head = _ramp(whole.vertices[:, 2] + 0.41 * whole.vertices[:, 0] + 0.195, 0.055)[:, None]
+    shift = NECK_PIVOT - NECK_PIVOT @ head_turn
+    bent = follows_head * whole.vertices + (1 - follows_head) * (whole.vertices @ head_turn + shift)
+    whole = whole._replace(vertices=bent)
+    return join([whole, body(rng).moved(head_turn.T, shift)]) if with_body else whole
+
+
+def random_view(rng: Random) -> Array:
+    """A head's rotation relative to the viewing ray. One in six faces away."""
+    yaw = rng.normal(0, 25) if rng.random() < 0.4 else rng.uniform(-88, 88)
+    if rng.random() < 0.17:
+        yaw = rng.uniform(115, 245)
+    pitch, roll = np.clip(rng.normal(0, (24, 15)) * rng.choice([0.6, 1.3]), (-65, -58), (65, 58))
+    return from_angles(*np.radians([yaw, pitch, roll]))

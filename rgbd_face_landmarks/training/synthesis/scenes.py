@@ -1,0 +1,111 @@
+"""Depth frames of people in cluttered rooms, with every head's true pose."""
+
+import numpy as np
+
+from ...geometry.camera import Camera
+from ...geometry.linear import along_ray
+from ...geometry.rotations import FACING_CAMERA, blend, from_angles, from_vector
+from ...kernels import Array
+from ..workshop import Arrays
+from . import clutter, people
+from .heads import Heads
+from .raster import blank_canvas, depth_of, draw_in_perspective
+from .sensors import Random, any_sensor, noise
+from .solids import Mesh, join
+
+HEIGHT, WIDTH = 336, 448  # a window of a larger frame: the principal point lies anywhere in it
+MAX_PEOPLE = 4
+
+
+def _somewhere(camera: Camera, distance: float, rng: Random) -> Array:
+    return camera.rays(rng.uniform((15, 15), (WIDTH - 15, HEIGHT - 25))) * distance
+
+
+def _room(camera: Camera, upright: Array, behind: float, rng: Random) -> list[Mesh]:
+    meshes = []
+    for _ in range(rng.choice([0, 1, 1, 2])):
+        facing = upright @ from_vector(np.array([0, 0, rng.normal(0, 0.4)]))
+        meshes.append(clutter.wall(rng).moved(facing, (0, 0, behind + 0.2 + rng.exponential(0.7))))
+    if rng.random() < 0.4:
+        floor = upright @ from_vector(np.array([0, -np.pi / 2, 0]))
+        meshes.append(clutter.wall(rng).moved(floor, -upright[:, 2] * rng.uniform(0.7, 1.6)))
+    for _ in range(rng.integers(0, 14)):
+        distance = max(behind + rng.normal(0.1, 0.6), rng.uniform(0.6, 0.9))
+        meshes.append(clutter.random_thing(rng).moved(upright, _somewhere(camera, distance, rng)))
+    return meshes
+
+
+def _hides(mesh: Mesh, faces: list[Array]) -> bool:
+    """Whether any of the mesh is in front of one of the faces, or nearly so."""
+    points = mesh.vertices[::3][mesh.vertices[::3, 2] > 0.15]
+    for face in faces:
+        centre = face.mean(0)
+        nearer = points[points[:, 2] < centre[2] + 0.1]
+        if (np.abs(nearer[:, :2] * (centre[2] / nearer[:, 2:]) - centre[:2]).max(1) < 0.09).any():
+            return True
+    return False
+
+
+def _exposure(depth: Array, camera: Camera, points: Array) -> float:
+    """The share of a face's points that are in the frame, have depth, and have nothing well in front."""
+    u, v = np.rint(camera.project(points)).astype(int).T
+    inside = (u >= 0) & (u < WIDTH) & (v >= 0) & (v < HEIGHT)
+    return float(np.sum(depth[v[inside], u[inside]] > points[inside, 2] * 1000 - 90) / len(points))
+
+
+def render_depth(meshes: list[Mesh], camera: Camera, size: tuple[int, int], rng: Random) -> Array:
+    """True depth in millimetres, without the parts of dark surfaces that return nothing."""
+    whole = join(meshes)
+    canvas = blank_canvas(*size, 1)
+    draw_in_perspective(
+        whole.vertices, np.reshape(whole.dropout, (-1, 1)), whole.triangles, camera.lens, canvas
+    )
+    lost = canvas[..., 1] > 0.55 + 0.22 * np.clip(noise(size, rng, rng.uniform(2, 9)), -2.2, 2)
+    return np.where(lost, np.float32(0), depth_of(canvas))
+
+
+def random_scene(heads: Heads, expressions: Array, rng: Random) -> Arrays:
+    """`depth`, `lens`, and for each of MAX_PEOPLE slots a `pose` (NaN if empty) and its `exposure`."""
+    focal = rng.choice([365.0, 525.0, 580.0, rng.uniform(250, 700)]) * rng.uniform(0.95, 1.05)
+    camera = Camera(focal, focal, *rng.normal((WIDTH / 2, HEIGHT / 2), focal * 0.13))
+    upright = from_angles(0, rng.normal(0, 0.25), rng.normal(0, 0.06))
+    typical = np.exp(rng.uniform(np.log(0.55), np.log(3.6)))
+    poses = np.full((MAX_PEOPLE, 3, 4), np.nan)
+    faces: list[Array] = []
+    meshes: list[Mesh] = []
+    for _ in range(rng.integers(0, MAX_PEOPLE + 1) if rng.random() < 0.3 else MAX_PEOPLE):
+        position = _somewhere(camera, max(typical * rng.lognormal(0, 0.15), 0.42), rng)
+        apart = (
+            np.linalg.norm(poses[:, :2, 3] / poses[:, 2:, 3] - position[:2] / position[2], axis=1) * typical
+        )
+        if (apart < rng.uniform(0.17, 0.4)).any():
+            continue
+        rotation = along_ray(*position)[:, :3] @ people.random_view(rng)
+        heading = upright.T @ rotation[:, 0]
+        torso_yaw = np.arctan2(heading[1], heading[0])
+        torso_yaw -= np.clip(torso_yaw * rng.uniform(-0.2, 1) + rng.normal(0, 0.3), -1.2, 1.2)
+        torso = blend(upright @ FACING_CAMERA.T @ from_angles(torso_yaw, 0, 0), rotation, rng.uniform(0, 0.5))
+        size = rng.uniform(0.78, 0.95) if rng.random() < 0.15 else rng.normal(0.99, 0.025)
+        vertices = heads.shape(people.random_coefficients(heads, expressions, rng))
+        mesh = people.person(heads, vertices, rng, torso.T @ rotation, with_body=rng.random() < 0.9)
+        mesh = mesh.moved(rotation * size, position)
+        face = vertices[heads.landmarks[17:]] @ rotation.T * size + position
+        if (_hides(mesh, faces) or any(_hides(other, [face]) for other in meshes)) and rng.random() < 0.8:
+            continue
+        meshes.append(mesh)
+        poses[len(faces)] = np.column_stack([rotation, position])
+        faces.append(face)
+    room = _room(camera, upright, typical * 1.15, rng)
+    meshes += [mesh for mesh in room if not _hides(mesh, faces) or rng.random() < 0.12]
+    meshes = meshes or [clutter.wall(rng).moved(upright, (0, 0, 3))]
+    depth = any_sensor(render_depth(meshes, camera, (HEIGHT, WIDTH), rng), focal, rng)
+    if rng.random() < 0.25:
+        depth[depth > 1000 * (typical * 1.3 + rng.uniform(0.15, 0.6))] = 0
+    exposure = np.zeros(MAX_PEOPLE)
+    exposure[: len(faces)] = [_exposure(depth, camera, points) for points in faces]
+    return {
+        "depth": np.rint(depth).astype(np.uint16),
+        "lens": camera.lens,
+        "pose": poses,
+        "exposure": exposure,
+    }

@@ -1,0 +1,32 @@
+"""Compile or load every kernel by running it once, so that no real frame ever waits."""
+
+import numpy as np
+
+from .alignment import align_in_box
+from .detection.refiner import run_depth_ferns
+from .detection.search import find_heads
+from .geometry.camera import Camera
+from .geometry.depth import millimetres, window_around
+from .geometry.rotations import FACING_CAMERA
+from .model.stages import Model
+from .pipeline import Pipeline
+from .pose.head import new_head
+from .shot import checked_shot
+from .tracking.smoothing import OneEuro
+
+
+def warm_up(model: Model) -> None:
+    image = np.random.default_rng(0).integers(256, size=(64, 64), dtype=np.uint8)
+    depth, camera = np.full((64, 64), 1000, np.uint16), Camera(150, 150, 32, 32)
+    millimetres(np.ones((2, 2)))
+    align_in_box(model, image, depth, np.array([[10.0, 10.0], [50.0, 50.0]]))
+    if model.detector is None:
+        return
+    pipeline, shot = Pipeline(model), checked_shot(image, depth, camera)
+    find_heads(pipeline.forest, depth, camera.lens, 4.0)
+    pose = np.column_stack([FACING_CAMERA, camera.rays(camera.project((0, 0, 1)))])
+    window = window_around(depth, camera.lens, pose)
+    run_depth_ferns(pipeline.refiner, window, pose.copy())
+    head, smoother = pipeline.follow(shot, new_head(pipeline.head_model, window, pose), pose), OneEuro()
+    for stamp in (0.0, 1.0):
+        pipeline.describe(shot, head, 0, smoother, stamp)
