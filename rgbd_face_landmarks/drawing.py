@@ -44,7 +44,11 @@ def to_picture(image: Array | None, depth: Array | None = None) -> Array:
     metres = depth / 1000 if depth.dtype.kind in "ui" else np.nan_to_num(depth, posinf=0, neginf=0)
     # A fixed scale, so that a video does not flicker, with most of its contrast near the camera.
     nearness = np.sqrt(0.6 / np.maximum(metres, 0.6))
-    picture = cv2.applyColorMap((255 * nearness).astype(np.uint8), cv2.COLORMAP_BONE)
+    # Relief, as if lit from the top left: distance alone hides a face's few centimetres.
+    surface = cv2.GaussianBlur(nearness.astype(np.float32), (0, 0), 1.2)
+    slope = (cv2.Sobel(surface, -1, 1, 0) + cv2.Sobel(surface, -1, 0, 1)) / np.maximum(surface, 0.01)
+    light = 0.75 + 0.25 * np.tanh(80 * slope)
+    picture = cv2.applyColorMap((255 * nearness * light).astype(np.uint8), cv2.COLORMAP_BONE)
     picture[metres <= 0] = 0
     return picture
 

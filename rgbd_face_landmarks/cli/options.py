@@ -6,8 +6,9 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..tracker import FaceTracker
+
 if TYPE_CHECKING:
-    from .. import FaceTracker
     from ..sources.bag import BagOptions
 
 DEMO_CLIP = Path(__file__).parent.parent / "demo_clip"
@@ -46,10 +47,8 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def make_tracker(arguments: argparse.Namespace) -> "FaceTracker":
+def make_tracker(arguments: argparse.Namespace) -> FaceTracker:
     """Options that were not given keep the library's defaults."""
-    from .. import FaceTracker
-
     given = {name: getattr(arguments, name, None) for name in inspect.signature(FaceTracker).parameters}
     return FaceTracker(**{name: value for name, value in given.items() if value is not None})
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..files import listing, refuse_overwriting
+from ..model.storage import ModelError
 from ..sources.frame_files import KINECT_RATE
 from . import options
 from .writers import WRITERS, writing
@@ -70,6 +71,8 @@ def run(arguments: argparse.Namespace) -> None:
                     faces = tracker.detect(frame.image, frame.depth, frame.camera)
                 else:
                     faces = tracker.track(frame.image, frame.depth, frame.camera, frame.stamp)
+            except ModelError:
+                raise
             except ValueError as error:
                 recording.skip(str(error))
                 continue

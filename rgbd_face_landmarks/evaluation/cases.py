@@ -120,7 +120,7 @@ def _suitable(tracker: Tracker, samples: Sequence[Sample], layout: str) -> list[
         names.append(special.get((layout, ours, theirs), "align"))
         if theirs == 68 and drawn.rotation is not None:
             names.append("wide_angles")
-    if samples[0].load()[1] is not None:
+    if samples[0].load()[1] is not None and (not names or _finds_faces(tracker, samples[0])):
         if any(sample.points is not None and len(sample.points) == 68 for sample in samples):
             names.append("points")
         if any(sample.rotation is not None for sample in samples):
@@ -128,6 +128,15 @@ def _suitable(tracker: Tracker, samples: Sequence[Sample], layout: str) -> list[
     if not names:
         raise ValueError("no score suits these labels: landmarks need images, and 3-D labels need depth")
     return names
+
+
+def _finds_faces(tracker: Tracker, sample: Sample) -> bool:
+    """A model that was trained on landmarks alone does not."""
+    try:
+        tracker.detect(*inputs(sample, use_image=False))
+    except ValueError:
+        return False
+    return True
 
 
 def _labelled_cases(

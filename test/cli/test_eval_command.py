@@ -2,6 +2,7 @@ import json
 from itertools import repeat
 
 import cv2
+import numpy as np
 import pytest
 from recordings import write_biwi, write_folder
 from stand_ins import Scripted, face_at
@@ -56,3 +57,17 @@ def test_a_recording_is_scored_by_its_number_of_people(evaluate, capsys):
 def test_mistakes_are_named(evaluate, capsys, arguments, cause):
     assert evaluate("biwi/01", *arguments) == 1
     assert cause in capsys.readouterr().err
+
+
+def test_a_model_of_landmarks_alone_gets_the_scores_that_it_can_serve(tmp_path, monkeypatch, capsys):
+    def refuse(*_):
+        raise ValueError("cannot find faces")
+
+    (write_folder(tmp_path) / "labels.csv").write_text(
+        "image,depth,x0,y0,x1,y1,yaw_deg,pitch_deg,roll_deg\ncolor/0.png,depth/0.png,10,10,30,30,0,0,0\n"
+    )
+    tracker = Scripted(repeat(np.array([[10.0, 12], [30, 32]])))
+    tracker.detect = refuse
+    monkeypatch.setattr(options, "make_tracker", lambda _: tracker)
+    assert main(["eval", str(tmp_path)]) == 0
+    assert capsys.readouterr().out.startswith("align\n  error              0.1\n")

@@ -1,0 +1,73 @@
+"""The commands with the real tracker and the shipped model, on the bundled clip."""
+
+import json
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from rgbd_face_landmarks import Camera, FaceTracker, Rig
+from rgbd_face_landmarks.cli.main import main
+from rgbd_face_landmarks.cli.options import DEMO_CLIP
+from rgbd_face_landmarks.evaluation.speed.frames import registered
+from rgbd_face_landmarks.evaluation.speed.whole_runs import write_raw_bag
+from rgbd_face_landmarks.sources.folder import read_folder
+from rgbd_face_landmarks.sources.frame import Frame
+
+
+def test_the_demo_prints_poses_and_writes_a_picture_into_the_current_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["demo"]) == 0
+    assert "yaw" in capsys.readouterr().out
+    assert cv2.imread("rgbd_faces_demo.png").shape == read_folder(DEMO_CLIP)[0].image.shape
+
+
+def test_a_folder_a_bag_and_the_library_give_the_same_faces(tmp_path):
+    frames, tracker = list(read_folder(DEMO_CLIP)), FaceTracker()
+    expected = [tracker.track(frame.image, frame.depth, frame.camera, frame.stamp) for frame in frames]
+    assert sum(map(len, expected)) >= len(frames) - 2
+    write_raw_bag(tmp_path / "bag", frames)
+    for source in (DEMO_CLIP, tmp_path / "bag"):
+        assert main(["run", str(source), "--out", str(tmp_path / "faces.jsonl")]) == 0
+        for line, faces in zip((tmp_path / "faces.jsonl").read_text().splitlines(), expected, strict=True):
+            for written, face in zip(json.loads(line)["faces"], faces, strict=True):
+                assert written["position"] == pytest.approx(face.position, abs=1e-3)
+                assert np.allclose(written["landmarks"], face.landmarks, atol=0.5)
+
+
+def test_a_damaged_model_is_a_message_and_not_a_traceback(tmp_path, capsys):
+    (tmp_path / "model.npz").write_text("not a model")
+    assert main(["run", str(DEMO_CLIP), "--model", str(tmp_path / "model.npz")]) == 1
+    assert "model.npz" in capsys.readouterr().err
+
+
+def test_run_imports_neither_training_nor_evaluation(tmp_path):
+    program = (
+        "import sys; from rgbd_face_landmarks.cli.main import main; "
+        "assert main(sys.argv[1:]) == 0; print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", program, "run", DEMO_CLIP, "--out", tmp_path / "faces.csv"]
+    modules = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    assert not {"rgbd_face_landmarks.training", "rgbd_face_landmarks.evaluation", "matplotlib"} & {*modules}
+
+
+def test_the_benchmarks_run_and_see_the_face(tmp_path):
+    out = tmp_path / "speed.json"
+    assert main(["bench", str(DEMO_CLIP), "--frames=2", "--part=offline", "--part=soak", f"--out={out}"]) == 0
+    report = json.loads(out.read_text())
+    assert [row["frames"] for row in report["offline"]] == [2, 20] and report["offline"][1][
+        "with_faces"
+    ] >= 18
+    assert report["soak"][-1]["faces_a_frame"] >= 1
+
+
+def test_the_benchmark_registers_depth_as_a_driver_would():
+    camera = Camera(100, 100, 31.5, 23.5)
+    depth = np.full((48, 64), 2500, np.uint16)
+    depth[20:30, 20:30] = 1000
+    rig = Rig(camera, camera, translation=np.array([0.05, 0, 0]))
+    result = registered(Frame(0, np.zeros((48, 64), np.uint8), depth, rig)).depth
+    # The wall moves by 2 pixels and the box by 5, which leaves a shadow beside it.
+    assert result[25, 19:37].tolist() == [2500] * 3 + [0] * 3 + [1000] * 10 + [2500] * 2
