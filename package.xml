@@ -4,7 +4,7 @@
   <name>rgbd_face_landmarks</name>
   <version>0.1.0</version>
   <description>Head pose and 68 facial landmarks from Kinects and other RGB-D cameras, on one CPU core.</description>
-  <maintainer email="maintainers@example.org">rgbd_face_landmarks maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.rgbdfacelandmarks.example">rgbd_face_landmarks maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>

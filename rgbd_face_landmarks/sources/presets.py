@@ -11,10 +11,10 @@ import yaml
 
 @dataclass(frozen=True)
 class Mode:
-    """Topics relative to the preset's prefix, and the driver arguments that turn them on."""
+    """Topics relative to the preset's prefix, best first, and the driver arguments that turn them on."""
 
-    depth: str
-    image: str | None = None
+    depth: Sequence[str]
+    image: Sequence[str] = ()
     arguments: dict[str, Any] = field(default_factory=dict)
 
 
@@ -24,6 +24,7 @@ class Preset:
 
     prefix: str
     modes: dict[str, Mode]
+    frames: dict[str, str] = field(default_factory=dict)
     driver: dict[str, Any] | None = None
     nominal_transform: dict[str, Any] | None = None
     use_sim_time: bool = False
@@ -42,6 +43,10 @@ def nominal_transform(image_frame: str, depth_frame: str) -> Sequence[float] | N
     """The depth-to-image pose of the camera model that uses these frame names, if one does."""
     for preset in presets().values():
         known = preset.nominal_transform
-        if known and (known["image_frame"], known["depth_frame"]) == (image_frame, depth_frame):
+        if (
+            known
+            and image_frame.endswith(known["image_frame"])
+            and depth_frame.endswith(known["depth_frame"])
+        ):
             return known["pose"]
     return None

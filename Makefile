@@ -1,0 +1,66 @@
+# `make demo` and `make test` install what is missing into .build/, and touch nothing outside it.
+# They use the sourced ROS. With none, they install the wheels of wheels/$(WHEELS).txt.
+
+SHELL := bash
+PYTHON ?= python3
+WHEELS ?= kilted
+export RGBD_FACES_DATA ?= $(abspath $(wildcard ../shared/data))
+
+SOURCED_ROS := $(ROS_DISTRO)
+BUILD ?= .build/$(or $(SOURCED_ROS),$(WHEELS)-wheels)
+VENV := $(BUILD)/venv
+PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+COLCON := source $(VENV)/bin/activate && python -m colcon --log-base $(BUILD)/log build \
+	--merge-install --build-base $(BUILD)/build --install-base $(BUILD)/install
+# Where that is allowed, DDS gets a network that has nothing but loopback.
+ISOLATED = $(shell unshare -n ip link set lo up 2>/dev/null && echo "unshare -n sh -c 'ip link set lo up && exec \"\$$@\"' -")
+RUN = source $(BUILD)/setup.bash && $(ISOLATED)
+
+.PHONY: demo test lint build benchmark soak clean
+
+demo: build
+	@$(RUN) $(BUILD)/install/lib/rgbd_face_landmarks/demo
+
+# A broken build must fail at the import: pytest would only skip the node's tests. ROS's own pytest plugins
+# do not load in a current pytest.
+test: lint build
+	@$(RUN) env -C $(BUILD) python -c 'import rclpy, rgbd_face_landmarks.msg'
+	@$(RUN) env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest $(ARGS)
+
+lint: $(BUILD)/setup.bash
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	env -u PYTHONPATH $(VENV)/bin/mypy
+
+benchmark: build
+	@$(RUN) python benchmarks/node.py $(ARGS)
+
+soak: build
+	@$(RUN) python benchmarks/node.py --minutes 30 $(ARGS)
+
+build: $(BUILD)/setup.bash
+	@source $< && $(COLCON) --paths .
+
+clean:
+	rm -rf .build
+
+ifdef SOURCED_ROS
+# ROS's binaries were built for the system's numpy, and cv_bridge for OpenCV 4.
+$(BUILD)/setup.bash: setup.py
+	$(PYTHON) -m venv --system-site-packages $(VENV)
+	$(PIP) --editable '.[test]' colcon-output colcon-ros 'coverage>=7.6.1' 'opencv-python-headless<5' \
+		"numpy==$$($(PYTHON) -c 'import numpy; print(numpy.__version__)')"
+	mkdir -p $(BUILD)/install && touch $(BUILD)/install/local_setup.sh
+	@printf 'source "%s"\n' "$$(realpath $(VENV))/bin/activate" "$$(realpath $(BUILD))/install/local_setup.sh" >$@
+else
+$(BUILD)/setup.bash: setup.py wheels/$(WHEELS).txt
+	@echo "No ROS is sourced: installing the $(WHEELS) wheels into $(BUILD). This takes a few minutes, once."
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --editable '.[test]' --requirement wheels/$(WHEELS).txt
+	@# The wheels name the Python of the machine that built them.
+	sed -i 's#"/opt/python/[^"]*"#""#' $(VENV)/share/*/cmake/*generator_pyExport.cmake
+	touch $(VENV)/local_setup.sh
+	export AMENT_PREFIX_PATH="$$(realpath $(VENV))" && $(COLCON) --paths wheels/tf2_msgs
+	@printf 'source "%s/bin/activate"\nexport AMENT_PREFIX_PATH="$$VIRTUAL_ENV"\nsource "%s/install/local_setup.sh"\n' \
+		"$$(realpath $(VENV))" "$$(realpath $(BUILD))" >$@
+endif

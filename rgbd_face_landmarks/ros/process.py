@@ -1,0 +1,67 @@
+"""Runs a node as a process that Ctrl-C and SIGTERM end at once, even while kernels compile."""
+
+import ctypes
+import os
+import signal
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any, NoReturn
+
+import cv2
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.logging import get_logger
+from rclpy.signals import SignalHandlerOptions
+
+from .names import MMAP_THRESHOLD, TRIM_THRESHOLD
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+_SECONDS_TO_FINISH = 0.4
+
+
+class StartupError(Exception):
+    """The node cannot run, for a reason that the user can mend."""
+
+
+def keep_freed_memory() -> None:
+    """Without this, glibc maps fresh pages for every image, which triples the cost of passing it on."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_THRESHOLD, MMAP_THRESHOLD)
+    libc.mallopt(_M_TRIM_THRESHOLD, TRIM_THRESHOLD)
+
+
+def run_node(create: Callable[[], Any]) -> NoReturn:
+    """Spin the node that `create` returns, call its `stop` at the end, and exit."""
+    keep_freed_memory()
+    cv2.setNumThreads(1)
+
+    statuses: SimpleQueue[int] = SimpleQueue()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: statuses.put(0))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    executor = SingleThreadedExecutor()
+    stopping = threading.Event()
+
+    def work() -> None:
+        try:
+            node = create()
+            executor.add_node(node)
+            while not stopping.is_set():
+                executor.spin_once()
+            node.stop()
+            node.destroy_node()
+        except StartupError as error:
+            get_logger("rgbd_face_landmarks").fatal(str(error))
+        finally:
+            statuses.put(1)
+
+    # Python runs signal handlers in the main thread only, so that one does nothing but wait.
+    worker = threading.Thread(target=work)
+    worker.start()
+    status = statuses.get()
+    stopping.set()
+    executor.wake()
+    worker.join(_SECONDS_TO_FINISH)
+    rclpy.shutdown()
+    os._exit(status)  # LLVM cannot be interrupted, and takes long to unload

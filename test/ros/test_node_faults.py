@@ -1,0 +1,130 @@
+import os
+import signal
+from dataclasses import replace
+
+import drivers
+import numpy as np
+import pytest
+import wire
+from harness import BEST_EFFORT, COMPILE_PATIENCE, PATIENCE, PERIOD
+
+from rgbd_face_landmarks.ros.messages import face_from_message
+from rgbd_face_landmarks.sources.pairing import seconds
+
+
+def position(answer):
+    return face_from_message(answer.faces[0]).position
+
+
+def test_unusable_frames_are_skipped_and_each_cause_is_named_once(ros, clip):
+    tracker = ros.tracker()
+    camera = ros.camera().connect(clip[0])
+    damages = {
+        "encoding 'yuv422'": ("color/image", {"encoding": "yuv422"}),
+        "do not hold": ("depth/image", {"data": np.zeros(10, np.uint8)}),
+        "past the limit": ("depth/image", {"width": 100_000}),
+        "is the camera calibrated": ("color/camera_info", {"k": np.zeros(9)}),
+    }
+    for cause, (victim, damage) in damages.items():
+
+        def send(victim=victim, damage=damage):
+            camera.publish(
+                [(t, replace(m, **damage) if t == victim else m) for t, m in camera.messages(clip[0])]
+            )
+
+        ros.until(lambda cause=cause: cause in tracker.log, meanwhile=send)
+        for _ in range(5):
+            send()
+            ros.spin(0.02)
+        assert tracker.log.count(f"skipping a frame: {ros.namespace}/{victim}") <= 2
+        assert 1 <= tracker.log.count(cause) <= 2  # the second would be the watchdog's
+    assert camera.connect(clip[0]).play(clip)[-1].faces
+
+
+def test_the_camera_goes_away_and_comes_back_changed(ros, clip):
+    ros.tracker()
+    camera = ros.camera().connect(clip[0])
+    before = camera.play(clip)[-1]
+    camera.unplug()
+    ros.diagnosis("has no publisher")
+    other = ros.camera(replace(drivers.PLAIN, zoom=1.5, encoding="rgb8"), BEST_EFFORT).connect(clip[0])
+    assert position(other.play(clip)[-1]) == pytest.approx(position(before), abs=0.01)
+
+
+def test_the_resolution_changes_between_two_frames(ros, clip):
+    ros.tracker()
+    camera = ros.camera().connect(clip[0])
+    before = camera.play(clip)[-1]
+    camera.driver = replace(drivers.PLAIN, zoom=0.75)
+    assert position(camera.play(clip)[-1]) == pytest.approx(position(before), abs=0.01)
+
+
+def test_one_stream_stops_for_a_while(ros, clip):
+    ros.tracker()
+    camera = ros.camera().connect(clip[0])
+    status = ros.diagnosis("nothing arrives", lambda: camera.send(clip[0], without=["depth/image"]))
+    assert "depth/image" in status.message and "color/image" not in status.message
+    assert camera.play(clip)[-1].faces
+
+
+def test_a_flood_builds_no_backlog(ros, clip):
+    tracker = ros.tracker()
+    camera = ros.camera().connect(clip[0])
+    ros.faces.clear()
+    tracker.send_signal(signal.SIGSTOP)  # a node that is far too slow for its camera
+    for _ in range(12):
+        camera.send(clip[0])
+    tracker.send_signal(signal.SIGCONT)
+    ros.until(lambda: ros.faces and seconds(ros.faces[-1].header.stamp) > camera.stamp - PERIOD / 2)
+    assert len(ros.faces) < 8
+
+
+def test_loops_and_seeks_start_afresh(ros, clip):
+    ros.tracker()
+    camera = ros.camera().connect(clip[0])
+    first = camera.play(clip)
+    for jump in (-len(clip) * PERIOD - 1, 60.0):
+        for _ in range(12):  # leftovers of a stream that ran on alone
+            camera.send(clip[-1], without=["depth/image"])
+        ros.spin(0.1)
+        camera.stamp += jump
+        again = camera.play(clip)
+        assert position(again[1]) == pytest.approx(position(first[1]), abs=1e-3)
+
+
+def test_no_stamps_and_no_frame_names_at_all(ros, clip):
+    tracker = ros.tracker()
+    camera = ros.camera()
+    blank = [
+        (topic, replace(message, header=wire.header(0, ""))) for topic, message in camera.messages(clip[0])
+    ]
+    ros.until(lambda: ros.faces and ros.faces[-1].faces, meanwhile=lambda: camera.publish(blank))
+    header = ros.faces[-1].header
+    assert header.stamp.sec > 0 and header.frame_id.endswith("camera_optical_frame")
+    assert "pairing by arrival" in tracker.log
+
+
+@pytest.mark.parametrize("content", [None, b"PK\x03\x04 not a model"])
+def test_a_missing_or_damaged_model_stops_start_up(ros, tmp_path, content):
+    model = tmp_path / "model.npz"
+    if content:
+        model.write_bytes(content)
+    tracker = ros.start(model=model)
+    assert tracker.wait(COMPILE_PATIENCE) == 1
+    assert str(model) in tracker.log and "Traceback" not in tracker.log
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_signals_end_it_cleanly(ros, clip, number):
+    tracker = ros.tracker()
+    ros.camera().connect(clip[0]).send(clip[0])
+    tracker.send_signal(number)
+    assert tracker.wait(PATIENCE) == 0 and "Traceback" not in tracker.log
+
+
+def test_a_signal_does_not_wait_for_the_compiler(ros, tmp_path):
+    tracker = ros.start(env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "empty")})
+    ros.until(lambda: "compiles" in tracker.log)
+    tracker.send_signal(signal.SIGINT)
+    assert tracker.wait(PATIENCE) == 0
+    assert "listening" not in tracker.log and "Traceback" not in tracker.log

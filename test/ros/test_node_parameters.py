@@ -1,0 +1,90 @@
+import importlib.util
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+import yaml
+from harness import COMPILE_PATIENCE
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from rcl_interfaces.srv import DescribeParameters
+
+from rgbd_face_landmarks.ros.parameters import Settings
+
+ROOT = Path(__file__).parents[2]
+DEFAULTS = asdict(Settings())
+
+
+def test_the_parameter_file_and_the_manual_match_the_node():
+    text = (ROOT / "config/face_tracker.yaml").read_text()
+    assert yaml.safe_load(text)["/**/face_tracker"]["ros__parameters"].items() <= DEFAULTS.items()
+    assert set(re.findall(r"(?m)^    (?:# )?(\w+):", text)) == DEFAULTS.keys()
+    manual = (ROOT / "docs/ros.md").read_text()
+    assert [name for name in DEFAULTS if f"`{name}`" not in manual] == []
+
+
+def test_parameters_are_described_checked_and_live(ros, clip):
+    ros.tracker()
+    descriptors = ros.call(DescribeParameters, "describe_parameters", names=list(DEFAULTS)).descriptors
+    assert len(descriptors) == len(DEFAULTS) and all(each.description for each in descriptors)
+    for name, value in [
+        ("max_faces", 0),
+        ("max_rate", -1),
+        ("max_rate", "fast"),
+        ("min_confidence", float("nan")),
+        ("reliability", "sometimes"),
+        ("depth_to_image", [1.0, 2.0]),
+        ("image_fallbacks", ["not a topic"]),
+        ("model", "other.npz"),
+    ]:
+        result = ros.set(name, value)
+        assert not result.successful and name in result.reason
+
+    camera = ros.camera().connect(clip[0])
+    assert camera.play(clip)[-1].faces
+    assert ros.set("max_distance", 0.3).successful
+    assert not camera.play(clip * 3)[-1].faces
+    assert ros.set("max_distance", 4).successful
+    assert camera.play(clip)[-1].faces
+
+
+def test_a_bad_parameter_stops_start_up(ros):
+    tracker = ros.start(max_faces=1000)
+    assert tracker.wait(COMPILE_PATIENCE) == 1
+    assert "max_faces" in tracker.log and "Traceback" not in tracker.log
+
+
+def test_rate_limit(ros, clip):
+    ros.tracker()
+    camera = ros.camera().connect(clip[0])
+    assert ros.set("max_rate", 0.001).successful
+    camera.exchange(clip[0])
+    for frame in clip:
+        camera.send(frame)
+        ros.spin(0.05)
+    assert len(ros.faces) == 1
+
+
+def test_lifecycle(ros, clip):
+    def change(transition):
+        assert ros.call(ChangeState, "change_state", transition=Transition(id=transition)).success
+
+    ros.start(autostart=False)
+    assert ros.call(GetState, "get_state").current_state.label == "unconfigured"
+    camera = ros.camera()
+    for _ in range(2):
+        change(Transition.TRANSITION_CONFIGURE)
+        assert ros.node.count_subscribers("depth/image") == 0
+        change(Transition.TRANSITION_ACTIVATE)
+        assert camera.connect(clip[0]).play(clip)[-1].faces
+        change(Transition.TRANSITION_DEACTIVATE)
+        ros.until(lambda: ros.node.count_subscribers("depth/image") == 0)
+        change(Transition.TRANSITION_CLEANUP)
+
+
+@pytest.mark.skipif(bool(importlib.util.find_spec("hri_msgs")), reason="hri_msgs is installed")
+def test_ros4hri_without_hri_msgs_says_what_is_missing(ros):
+    ros.tracker()
+    result = ros.set("ros4hri", True)
+    assert not result.successful and "hri_msgs" in result.reason

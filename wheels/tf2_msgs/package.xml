@@ -1,0 +1,12 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>tf2_msgs</name>
+  <version>0.0.0</version>
+  <description>The type of /tf, for the ROS wheels, which lack it. Never built beside a real ROS.</description>
+  <maintainer email="maintainers@users.noreply.rgbdfacelandmarks.example">rgbd_face_landmarks maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <member_of_group>rosidl_interface_packages</member_of_group>
+  <export>
+    <build_type>ament_cmake</build_type>
+  </export>
+</package>
