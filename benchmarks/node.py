@@ -22,9 +22,9 @@ from tf2_msgs.msg import TFMessage
 
 from rgbd_face_landmarks.ros.demo import CLIP
 from rgbd_face_landmarks.ros.local_dds import keep_dds_local
-from rgbd_face_landmarks.ros.names import PROFILE_VARIABLES
+from rgbd_face_landmarks.ros.names import PROFILE_VARIABLE
 from rgbd_face_landmarks.ros.playback import Player, running_tracker, spin_until
-from rgbd_face_landmarks.ros.process import keep_freed_memory
+from rgbd_face_landmarks.ros.process import keep_freed_memory, settle_memory
 from rgbd_face_landmarks.sources.camera_info import resized
 from rgbd_face_landmarks.sources.folder import read_folder
 
@@ -117,8 +117,8 @@ def main():
     keep_freed_memory()
     rclpy.init(args=[])
     bench = Bench(load(options.source, options.width), options.rate)
-    for name in PROFILE_VARIABLES:  # as in the launch files, only the camera has the profile
-        del os.environ[name]
+    settle_memory()
+    del os.environ[PROFILE_VARIABLE]  # as in the launch files, only the camera has the profile
     arguments = [
         "--ros-args",
         "--log-level",

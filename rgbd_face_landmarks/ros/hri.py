@@ -6,7 +6,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from geometry_msgs.msg import Pose, Quaternion, TransformStamped
+from geometry_msgs.msg import Quaternion, Transform, TransformStamped
 from hri_msgs.msg import FacialLandmarks, IdsList, NormalizedPointOfInterest2D, NormalizedRegionOfInterest2D
 from rclpy.node import Node
 from sensor_msgs.msg import Image
@@ -16,13 +16,12 @@ from ..drawing import to_picture
 from ..face import Face
 from ..kernels import Array
 from ..sources.frame import Frame
-from .messages import transform
 from .publishing import advertise, image_message
 
 CROP_SIDE = 128
 _FOREHEAD = 0.25  # of the landmarks' height, which ends at the brows
 _EYES = (slice(36, 42), slice(42, 48))
-_FACE_TO_GAZE = Pose(orientation=Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5))  # optical axes, z out of the face
+_FACE_TO_GAZE = Transform(rotation=Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5))  # optical axes
 _TOPICS = {"roi": NormalizedRegionOfInterest2D, "cropped": Image, "landmarks": FacialLandmarks}
 
 
@@ -57,10 +56,13 @@ class HumansOutput:
                     FacialLandmarks(header=header, landmarks=landmarks, width=width, height=height)
                 )
 
-    def transforms(self, face: Face, where: Pose, header: Header) -> list[TransformStamped]:
+    def transforms(self, face: Face, where: Transform, header: Header) -> list[TransformStamped]:
         name = self._name(face)
         on_face = Header(stamp=header.stamp, frame_id=f"face_{name}")
-        return [transform(header, f"face_{name}", where), transform(on_face, f"gaze_{name}", _FACE_TO_GAZE)]
+        return [
+            TransformStamped(header=header, child_frame_id=f"face_{name}", transform=where),
+            TransformStamped(header=on_face, child_frame_id=f"gaze_{name}", transform=_FACE_TO_GAZE),
+        ]
 
     def announce(self, names: list[str], header: Header) -> None:
         """Publish who is tracked; topics come and go with their faces."""

@@ -1,7 +1,7 @@
 """What camera.launch.py and bag.launch.py share."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ament_index_python.packages import get_package_share_path
@@ -10,14 +10,14 @@ from launch.events import Shutdown
 from launch_ros.actions import Node
 
 from ..sources.presets import Mode, Preset, presets
-from .names import MMAP_THRESHOLD, PACKAGE, PROFILE_VARIABLES, TRIM_THRESHOLD
+from .names import MMAP_THRESHOLD, PACKAGE, PROFILE_VARIABLE, PROFILE_VARIABLES, TRIM_THRESHOLD
 
 Options = Mapping[str, str]  # the launch arguments, by name
 
 CONFIG = get_package_share_path(PACKAGE) / "config"
 _MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(MMAP_THRESHOLD), "MALLOC_TRIM_THRESHOLD_": str(TRIM_THRESHOLD)}
 # Left empty, these keep the parameter file's value.
-_PARAMETER_ARGUMENTS = {
+_PARAMETER_ARGUMENTS: dict[str, Callable[[str], Any]] = {
     "model": str,
     "max_faces": int,
     "max_rate": float,
@@ -88,7 +88,7 @@ def with_fast_transport(actions: list[Any], arguments: Options | None = None) ->
         local = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
         local |= os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
         profile = CONFIG / ("fastdds_localhost.xml" if local else "fastdds.xml")
-        variables |= dict.fromkeys(PROFILE_VARIABLES, str(profile))
+        variables[PROFILE_VARIABLE] = str(profile)
     settings = [
         SetEnvironmentVariable(name, os.environ.get(name) or value) for name, value in variables.items()
     ]

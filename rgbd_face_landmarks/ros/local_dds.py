@@ -6,19 +6,25 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 
-from .names import PACKAGE, PROFILE_VARIABLES
+from .names import PACKAGE, PROFILE_VARIABLE, PROFILE_VARIABLES
 
 
 def keep_dds_local() -> None:
     """Call before `rclpy.init`. Child processes inherit it."""
-    for name in ("ROS_DISCOVERY_SERVER", "ROS_STATIC_PEERS", "ROS_LOCALHOST_ONLY", "CYCLONEDDS_URI"):
+    for name in (
+        "ROS_DISCOVERY_SERVER",
+        "ROS_STATIC_PEERS",
+        "ROS_LOCALHOST_ONLY",
+        "CYCLONEDDS_URI",
+        *PROFILE_VARIABLES,
+    ):
         os.environ.pop(name, None)
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ["ROS_DOMAIN_ID"] = str(random.SystemRandom().randint(50, 101))
     profile = get_package_share_path(PACKAGE) / "config" / "fastdds_localhost.xml"
-    os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(profile)))
+    os.environ[PROFILE_VARIABLE] = str(profile)
 
 
 def executable(name: str) -> Path:

@@ -1,19 +1,11 @@
 """Faces as messages, and back."""
 
 import numpy as np
-from geometry_msgs.msg import (
-    Point,
-    Pose,
-    PoseWithCovariance,
-    Quaternion,
-    Transform,
-    TransformStamped,
-    Vector3,
-)
-from std_msgs.msg import Header
+from geometry_msgs.msg import Point, TransformStamped
 
 from .. import msg
 from ..face import Face
+from ..geometry.rotations import angles
 from ..kernels import Array
 from ..sources.transforms import pose_matrix
 
@@ -22,38 +14,37 @@ def points(values: Array) -> list[Point]:
     return [Point(x=x, y=y, z=z) for x, y, z in values.tolist()]
 
 
-def pose(face: Face) -> Pose:
-    x, y, z, w = face.quaternion.tolist()
-    return Pose(position=points(face.position[None])[0], orientation=Quaternion(x=x, y=y, z=z, w=w))
+class FaceMessages:
+    """One face's messages, refilled for every frame: rclpy's constructors are slow."""
 
+    def __init__(self) -> None:
+        self.face = msg.Face()
+        self.pose = self.face.head_pose.pose.pose
+        self.transform = TransformStamped()
+        self.transform.transform.rotation = self.pose.orientation
 
-def transform(header: Header, child: str, where: Pose) -> TransformStamped:
-    shift = Vector3(x=where.position.x, y=where.position.y, z=where.position.z)
-    return TransformStamped(
-        header=header,
-        child_frame_id=child,
-        transform=Transform(translation=shift, rotation=where.orientation),
-    )
+    def place(self, face: Face) -> None:
+        """Fill `pose`, and the geometry of `transform`."""
+        at, shift, turn = self.pose.position, self.transform.transform.translation, self.pose.orientation
+        at.x, at.y, at.z = shift.x, shift.y, shift.z = face.position.tolist()
+        turn.x, turn.y, turn.z, turn.w = face.quaternion.tolist()
 
-
-def face_to_message(face: Face, where: Pose) -> msg.Face:
-    covariance = np.asarray(face.covariance, np.float64).ravel()
-    return msg.Face(
-        id=int(face.id),
-        confidence=float(face.confidence),
-        box=np.array(face.box, np.float32),
-        head_pose=msg.HeadPose(
-            pose=PoseWithCovariance(pose=where, covariance=covariance),
-            yaw=float(face.yaw),
-            pitch=float(face.pitch),
-            roll=float(face.roll),
-        ),
-        landmarks=msg.FaceLandmarks(
-            pixels=[msg.Pixel(x=x, y=y) for x, y in face.landmarks.tolist()],
-            points=points(face.points),
-            visible=face.visible.tolist(),
-        ),
-    )
+    def describe(self, face: Face) -> msg.Face:
+        """Fill the rest of `face`."""
+        message, head, landmarks = self.face, self.face.head_pose, self.face.landmarks
+        message.id, message.confidence = int(face.id), float(face.confidence)
+        message.box[:] = face.box
+        head.pose.covariance[:] = face.covariance.ravel()
+        head.yaw, head.pitch, head.roll = angles(face.rotation)
+        if len(landmarks.points) != len(face.points):
+            landmarks.pixels = [msg.Pixel() for _ in face.points]
+            landmarks.points = [Point() for _ in face.points]
+        for pixel, values in zip(landmarks.pixels, face.landmarks.tolist(), strict=True):
+            pixel.x, pixel.y = values
+        for point, values in zip(landmarks.points, face.points.tolist(), strict=True):
+            point.x, point.y, point.z = values
+        landmarks.visible = face.visible.tolist()
+        return message
 
 
 def face_from_message(message: msg.Face) -> Face:

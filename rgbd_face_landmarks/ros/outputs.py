@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from geometry_msgs.msg import Pose, PoseStamped
+from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -11,7 +11,8 @@ from visualization_msgs.msg import MarkerArray
 from ..face import Face
 from ..msg import FaceArray
 from ..sources.frame import Frame
-from . import markers, messages
+from . import markers
+from .messages import FaceMessages
 from .parameters import Settings
 from .publishing import advertise
 
@@ -22,6 +23,8 @@ class Outputs:
         self._humans: Any = None
         self._last_header = Header()
         self._marked: set[int] = set()
+        self._reused: list[FaceMessages] = []
+        self._face_array, self._nearest = FaceArray(), PoseStamped()
         self.configure(settings)
         self._faces = advertise(node, FaceArray, "~/faces")
         self._head_pose = advertise(node, PoseStamped, "~/head_pose")
@@ -47,17 +50,21 @@ class Outputs:
         )
 
     def publish(self, faces: list[Face], frame: Frame, header: Header) -> None:
-        posed = [(face, messages.pose(face)) for face in faces]
+        self._reused += [FaceMessages() for _ in faces[len(self._reused) :]]
+        posed = list(zip(faces, self._reused, strict=False))
+        for face, messages in posed:
+            messages.place(face)
         # TF goes first, so that whoever gets a face can look its frame up. tf2 would keep both of two
         # transforms with one stamp.
         if faces and self._tf.get_subscription_count() and header.stamp != self._last_header.stamp:
             self._publish_transforms(posed, header)
-        self._last_header = header
+        self._last_header = self._face_array.header = self._nearest.header = header
         if self._faces.get_subscription_count():
-            found = [messages.face_to_message(face, pose) for face, pose in posed]
-            self._faces.publish(FaceArray(header=header, faces=found))
+            self._face_array.faces = [messages.describe(face) for face, messages in posed]
+            self._faces.publish(self._face_array)
         if faces and self._head_pose.get_subscription_count():
-            self._head_pose.publish(PoseStamped(header=header, pose=posed[0][1]))
+            self._nearest.pose = self._reused[0].pose
+            self._head_pose.publish(self._nearest)
         self._publish_markers(posed if self._markers.get_subscription_count() else [])
         if self._humans:
             self._humans.publish(faces, frame, header)
@@ -78,25 +85,26 @@ class Outputs:
             self._humans.destroy(self._last_header)
             self._humans = None
 
-    def _publish_transforms(self, posed: list[tuple[Face, Pose]], header: Header) -> None:
+    def _publish_transforms(self, posed: list[tuple[Face, FaceMessages]], header: Header) -> None:
         transforms = []
-        for face, pose in posed:
+        for face, messages in posed:
+            link = messages.transform
             if self._settings.publish_tf:
-                child = f"{self._settings.frame_prefix}face_{face.id}"
-                transforms.append(messages.transform(header, child, pose))
+                link.header, link.child_frame_id = header, f"{self._settings.frame_prefix}face_{face.id}"
+                transforms.append(link)
             if self._humans:
-                transforms += self._humans.transforms(face, pose, header)
+                transforms += self._humans.transforms(face, link.transform, header)
         if transforms:
             self._tf.publish(TFMessage(transforms=transforms))
 
-    def _publish_markers(self, posed: list[tuple[Face, Pose]]) -> None:
+    def _publish_markers(self, posed: list[tuple[Face, FaceMessages]]) -> None:
         lifetime, rate = self._settings.marker_lifetime, self._settings.max_rate
         if lifetime and rate:
             lifetime = min(lifetime + 1 / rate, 3600)
         ids = {face.id for face, _ in posed}
         changes = markers.deletions(self._marked - ids, self._last_header)
         self._marked = ids
-        for face, pose in posed:
-            changes += markers.face_markers(face, pose, self._last_header, lifetime)
+        for face, messages in posed:
+            changes += markers.face_markers(face, messages.pose, self._last_header, lifetime)
         if changes:
             self._markers.publish(MarkerArray(markers=changes))

@@ -1,6 +1,7 @@
 """Runs a node as a process that Ctrl-C and SIGTERM end at once, even while kernels compile."""
 
 import ctypes
+import gc
 import os
 import signal
 import threading
@@ -29,6 +30,16 @@ def keep_freed_memory() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_THRESHOLD, MMAP_THRESHOLD)
     libc.mallopt(_M_TRIM_THRESHOLD, TRIM_THRESHOLD)
+
+
+def settle_memory() -> None:
+    """After start-up: return what the compiler used, and spare the collector from walking numba's objects.
+
+    That walk takes longer than a frame.
+    """
+    gc.collect()
+    gc.freeze()
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def run_node(create: Callable[[], Any]) -> NoReturn:

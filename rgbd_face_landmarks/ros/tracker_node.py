@@ -18,7 +18,7 @@ from .health import Health
 from .names import LISTENING
 from .outputs import Outputs
 from .parameters import Parameters, Settings
-from .process import StartupError, run_node
+from .process import StartupError, run_node, settle_memory
 from .subscription import SILENT_SECONDS
 
 POLL_SECONDS = 0.5
@@ -57,6 +57,7 @@ class TrackerNode(LifecycleNode):
             self.get_logger().error(str(error) if isinstance(error, ValueError) else traceback.format_exc())
             return TransitionCallbackReturn.FAILURE
         self._tracker = tracker
+        settle_memory()
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:

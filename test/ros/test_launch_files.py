@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import pytest
 from drivers import DRIVERS, write_bag
 from harness import PATIENCE, PERIOD, needs_launch
 
-from rgbd_face_landmarks.ros.names import LISTENING, PROFILE_VARIABLES
+from rgbd_face_landmarks.ros.names import LISTENING, PROFILE_VARIABLE
 from rgbd_face_landmarks.sources.presets import presets
 
 pytestmark = needs_launch
@@ -18,7 +19,7 @@ pytestmark = needs_launch
 RECORDER = f"""#!{sys.executable}
 import json, os, sys, time
 files = [open(after).read() for word, after in zip(sys.argv, sys.argv[1:]) if word == "--params-file"]
-print("STARTED", json.dumps([sys.argv[1:], files, os.environ.get("{PROFILE_VARIABLES[0]}")]), flush=True)
+print("STARTED", json.dumps([sys.argv[1:], files, os.environ.get("{PROFILE_VARIABLE}")]), flush=True)
 time.sleep(60)
 """
 INCLUDED = """from launch import LaunchDescription
@@ -43,7 +44,7 @@ def with_package(prefix, package, executable="recorder", launch=None, **_):
         (prefix / name).parent.mkdir(parents=True, exist_ok=True)
         (prefix / name).write_text(content)
         (prefix / name).chmod(0o755)
-    environment = {name: value for name, value in os.environ.items() if name not in PROFILE_VARIABLES}
+    environment = {name: value for name, value in os.environ.items() if name != PROFILE_VARIABLE}
     return {**environment, "AMENT_PREFIX_PATH": f"{prefix}:{os.environ['AMENT_PREFIX_PATH']}"}
 
 
@@ -89,10 +90,10 @@ def test_the_driver_starts_in_the_namespace_with_the_transport_settings(ros, tmp
 
 
 def test_the_users_transport_profile_is_kept(ros, tmp_path):
-    own = {PROFILE_VARIABLES[1]: os.environ[PROFILE_VARIABLES[1]]}
-    environment = with_package(tmp_path, **presets()["kinect1"].driver) | own
+    own = shutil.copy(os.environ[PROFILE_VARIABLE], str(tmp_path / "own.xml"))
+    environment = with_package(tmp_path, **presets()["kinect1"].driver) | {PROFILE_VARIABLE: own}
     assert (
-        started(ros, ros.launch("camera.launch.py", environment, camera="kinect1", driver="true"))[2] is None
+        started(ros, ros.launch("camera.launch.py", environment, camera="kinect1", driver="true"))[2] == own
     )
 
 
