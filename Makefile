@@ -1,4 +1,4 @@
-# `make demo` and `make test` install what is missing into .build/, and touch nothing outside it.
+# `make demo` and `make test` install what is missing into .build/, and nothing into the system.
 # They use the sourced ROS. With none, they install the wheels of wheels/$(WHEELS).txt.
 
 SHELL := bash
@@ -45,13 +45,15 @@ clean:
 	rm -rf .build
 
 ifdef SOURCED_ROS
-# ROS's binaries were built for the system's numpy, and cv_bridge for OpenCV 4.
+# ROS's binaries were built for the system's numpy, and cv_bridge for OpenCV 4. The `ros2` command runs in the
+# system's Python, so it finds the environment's packages through PYTHONPATH.
 $(BUILD)/setup.bash: setup.py
 	$(PYTHON) -m venv --system-site-packages $(VENV)
 	$(PIP) --editable '.[test]' colcon-output colcon-ros 'coverage>=7.6.1' 'opencv-python-headless<5' \
 		"numpy==$$($(PYTHON) -c 'import numpy; print(numpy.__version__)')"
-	mkdir -p $(BUILD)/install && touch $(BUILD)/install/local_setup.sh
-	@printf 'source "%s"\n' "$$(realpath $(VENV))/bin/activate" "$$(realpath $(BUILD))/install/local_setup.sh" >$@
+	@mkdir -p $(BUILD)/install && touch $(BUILD)/install/local_setup.sh
+	@printf 'source "%s/bin/activate"\nexport PYTHONPATH="%s:$$PYTHONPATH"\nsource "%s/install/local_setup.sh"\n' \
+		"$$(realpath $(VENV))" "$$(realpath $(VENV)/lib/*/site-packages)" "$$(realpath $(BUILD))" >$@
 else
 $(BUILD)/setup.bash: setup.py wheels/$(WHEELS).txt
 	@echo "No ROS is sourced: installing the $(WHEELS) wheels into $(BUILD). This takes a few minutes, once."
@@ -59,7 +61,7 @@ $(BUILD)/setup.bash: setup.py wheels/$(WHEELS).txt
 	$(PIP) --editable '.[test]' --requirement wheels/$(WHEELS).txt
 	@# The wheels name the Python of the machine that built them.
 	sed -i 's#"/opt/python/[^"]*"#""#' $(VENV)/share/*/cmake/*generator_pyExport.cmake
-	touch $(VENV)/local_setup.sh
+	@touch $(VENV)/local_setup.sh
 	export AMENT_PREFIX_PATH="$$(realpath $(VENV))" && $(COLCON) --paths wheels/tf2_msgs
 	@printf 'source "%s/bin/activate"\nexport AMENT_PREFIX_PATH="$$VIRTUAL_ENV"\nsource "%s/install/local_setup.sh"\n' \
 		"$$(realpath $(VENV))" "$$(realpath $(BUILD))" >$@

@@ -60,7 +60,8 @@ def _play(node: Node, player: Player, out: Path) -> int:
         stamp = player.publish(player.prepare(frame.image, frame.depth, frame.camera))
         if spin_until(node, partial(replies.get, stamp), _REPLY_SECONDS):
             faces = [face_from_message(face) for face in replies.pop(stamp).faces]
-            print(f"frame {index:3d}  " + ("; ".join(map(_describe, faces)) or "no face"))
+            for line in [_describe(face) for face in faces] or ["no face"]:
+                print(f"frame {index:2d}  {line}")
             if faces:
                 results.append((frame, faces))
     if not results:

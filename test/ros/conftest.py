@@ -46,7 +46,7 @@ def ros(dds, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def clip():
-    """The first frames of the bundled clip, which show one face."""
+    """The first frames of the bundled clip, which show two faces."""
     return list(islice(read_folder(Path(rgbd_face_landmarks.__file__).with_name("demo_clip")), 8))
 
 

@@ -11,6 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from rgbd_face_landmarks import FaceTracker
 from rgbd_face_landmarks.ros.markers import NAMESPACES
 from rgbd_face_landmarks.ros.messages import face_from_message
+from rgbd_face_landmarks.sources.pairing import seconds
 
 
 def shown(marker_arrays):
@@ -22,19 +23,18 @@ def shown(marker_arrays):
     return {key: marker for key, marker in markers.items() if marker.action == Marker.ADD}
 
 
-@pytest.mark.parametrize("source", ["clip", "standing"])
-def test_faces_pose_tf_and_markers(ros, request, source):
+@pytest.mark.parametrize(("source", "count"), [("clip", 2), ("standing", 1)])
+def test_faces_pose_tf_and_markers(ros, request, source, count):
     frames = request.getfixturevalue(source)
     poses, tf = ros.listen(PoseStamped, "face_tracker/head_pose"), ros.listen(TFMessage, "/tf")
     markers = ros.listen(MarkerArray, "face_tracker/markers")
     ros.tracker()
     camera = ros.camera().connect(frames[0])
-    first_stamp = camera.stamp + PERIOD
     answers = camera.play(frames)
 
     library = FaceTracker()
-    for index, (frame, answer) in enumerate(zip(frames, answers, strict=True)):
-        expected = library.track(frame.image, frame.depth, frame.camera, first_stamp + index * PERIOD)
+    for frame, answer in zip(frames, answers, strict=True):
+        expected = library.track(frame.image, frame.depth, frame.camera, seconds(answer.header.stamp))
         assert answer.header.frame_id == "optical" and len(answer.faces) == len(expected)
         for message, face in zip(answer.faces, expected, strict=True):
             got = face_from_message(message)
@@ -52,7 +52,7 @@ def test_faces_pose_tf_and_markers(ros, request, source):
             assert (pose.yaw, pose.pitch, pose.roll) == pytest.approx(
                 (face.yaw, face.pitch, face.roll), abs=1e-3
             )
-    assert [len(answer.faces) for answer in answers[1:]] == [1] * (len(frames) - 1)
+    assert [len(answer.faces) for answer in answers[1:]] == [count] * (len(frames) - 1)
     assert len({answer.faces[0].id for answer in answers[1:]}) == 1
 
     header, face = answers[-1].header, answers[-1].faces[0]
@@ -62,11 +62,12 @@ def test_faces_pose_tf_and_markers(ros, request, source):
         lambda: poses[-1].header == tf[-1].transforms[0].header == markers[-1].markers[-1].header == header
     )
     assert poses[-1].pose == pose
-    (link,) = tf[-1].transforms
+    link = tf[-1].transforms[0]
+    assert len(tf[-1].transforms) == count
     assert link.child_frame_id == f"{ros.namespace[1:]}/face_{face.id}"
     assert (link.transform.translation.z, link.transform.rotation) == (pose.position.z, pose.orientation)
     visible = shown(markers)
-    assert visible.keys() == {(namespace, face.id) for namespace in NAMESPACES}
+    assert visible.keys() == {(namespace, each.id) for namespace in NAMESPACES for each in answers[-1].faces}
     assert visible["id", face.id].text == str(face.id) and visible["facing", face.id].pose == pose
 
 
@@ -104,7 +105,7 @@ def test_a_repeated_stamp_gives_no_second_transform(ros, clip):
     camera.exchange(clip[-1])
     last = camera.exchange(clip[-1])
     ros.until(lambda: tf[-1].transforms[0].header == last.header)
-    stamps = [(link.header.stamp.sec, link.header.stamp.nanosec) for each in tf for link in each.transforms]
+    stamps = [seconds(each.transforms[0].header.stamp) for each in tf]
     assert len(stamps) == len(set(stamps))
     link = tf[-1].transforms[0]
     assert (link.header.frame_id, link.child_frame_id) == ("left_optical", f"left_face_{last.faces[0].id}")

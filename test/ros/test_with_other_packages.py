@@ -118,7 +118,7 @@ def test_the_overlay_draws_on_the_face_and_only_when_watched(ros, clip, habits):
 def test_ros4hri(ros, clip, tf):
     hri = pytest.importorskip("hri_msgs.msg")
     tracked = ros.listen(hri.IdsList, "/humans/faces/tracked")
-    ros.tracker(ros4hri=True)
+    ros.tracker(ros4hri=True, max_faces=1)
     camera = ros.camera().connect(clip[0])
     answer = camera.play(clip)[-1]
     (name,) = ros.until(lambda: tracked[-1].header == answer.header and tracked[-1].ids)
