@@ -19,6 +19,7 @@ from ..sources.folder import read_folder
 from .local_dds import keep_dds_local
 from .messages import face_from_message
 from .playback import Player, running_tracker, spin_until
+from .process import logging_arguments
 
 CLIP = Path(__file__).parents[1] / "demo_clip"
 _REPLY_SECONDS = 1.0
@@ -30,7 +31,7 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=Path("demo.jpg"), help="the picture (default: demo.jpg)")
     out = parser.parse_args().out
     keep_dds_local()
-    rclpy.init(args=[])
+    rclpy.init(args=logging_arguments())
     try:
         node = rclpy.create_node("demo")
         player = Player(node)

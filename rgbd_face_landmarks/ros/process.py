@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from queue import SimpleQueue
@@ -12,7 +13,7 @@ from typing import Any, NoReturn
 import cv2
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.logging import get_logger
+from rclpy.logging import get_logger, get_logging_directory
 from rclpy.signals import SignalHandlerOptions
 
 from .names import MMAP_THRESHOLD, TRIM_THRESHOLD
@@ -42,6 +43,17 @@ def settle_memory() -> None:
     ctypes.CDLL(None).malloc_trim(0)
 
 
+def logging_arguments() -> list[str]:
+    """ROS refuses to start if it cannot write its log file, as on a robot with no writable home."""
+    try:
+        folder = get_logging_directory()
+        folder.mkdir(parents=True, exist_ok=True)
+        writable = os.access(folder, os.W_OK)
+    except (OSError, RuntimeError):
+        writable = False
+    return [] if writable else ["--ros-args", "--disable-external-lib-logs"]
+
+
 def run_node(create: Callable[[], Any]) -> NoReturn:
     """Spin the node that `create` returns, call its `stop` at the end, and exit."""
     keep_freed_memory()
@@ -50,7 +62,7 @@ def run_node(create: Callable[[], Any]) -> NoReturn:
     statuses: SimpleQueue[int] = SimpleQueue()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: statuses.put(0))
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.init(args=[*sys.argv, *logging_arguments()], signal_handler_options=SignalHandlerOptions.NO)
     executor = SingleThreadedExecutor()
     stopping = threading.Event()
 

@@ -114,6 +114,11 @@ def test_a_missing_or_damaged_model_stops_start_up(ros, tmp_path, content):
     assert str(model) in tracker.log and "Traceback" not in tracker.log
 
 
+def test_it_runs_with_nowhere_to_write_its_log(ros, clip):
+    ros.ready(ros.start(env={**os.environ, "ROS_LOG_DIR": f"{os.devnull}/log"}))
+    assert ros.camera().connect(clip[0]).play(clip)[-1].faces
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_signals_end_it_cleanly(ros, clip, number):
     tracker = ros.tracker()
