@@ -17,7 +17,7 @@ setup(
     package_data={"": ["*.npz", "*.yaml", "configs/*.yaml", "demo_clip/*.*", "demo_clip/*/*"]},
     install_requires=[
         "matplotlib>=3.5",
-        "numba>=0.58",
+        "numba>=0.57,!=0.58.0",  # 0.58.0 installs beside numpy 1.21, but refuses to import
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "pillow>=9",
