@@ -11,6 +11,13 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Face.msg msg/FaceArray.msg msg/FaceLandmarks.msg msg/HeadPose.msg msg/Pixel.msg
   DEPENDENCIES geometry_msgs std_msgs)
 
+# rosidl exports numpy's include path. CMake refuses that when the environment lies inside this folder.
+set(bindings ${PROJECT_NAME}__rosidl_generator_py)
+if(TARGET ${bindings})
+  get_property(includes TARGET ${bindings} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+  set_property(TARGET ${bindings} PROPERTY INTERFACE_INCLUDE_DIRECTORIES "$<BUILD_INTERFACE:${includes}>")
+endif()
+
 # The code joins the generated messages in one Python package. ament_python_install_package cannot do this:
 # rosidl has already taken its target's name.
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)

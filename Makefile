@@ -60,9 +60,9 @@ $(BUILD)/setup.bash: setup.py wheels/$(WHEELS).txt
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) --editable '.[test]' --requirement wheels/$(WHEELS).txt
 	@# The wheels name the Python of the machine that built them.
-	sed -i 's#"/opt/python/[^"]*"#""#' $(VENV)/share/*/cmake/*generator_pyExport.cmake
+	@sed -i 's#"/opt/python/[^"]*"#""#' $(VENV)/share/*/cmake/*generator_pyExport.cmake
 	@touch $(VENV)/local_setup.sh
-	export AMENT_PREFIX_PATH="$$(realpath $(VENV))" && $(COLCON) --paths wheels/tf2_msgs
+	@export AMENT_PREFIX_PATH="$$(realpath $(VENV))" && $(COLCON) --paths wheels/tf2_msgs
 	@printf 'source "%s/bin/activate"\nexport AMENT_PREFIX_PATH="$$VIRTUAL_ENV"\nsource "%s/install/local_setup.sh"\n' \
 		"$$(realpath $(VENV))" "$$(realpath $(BUILD))" >$@
 endif
