@@ -25,7 +25,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
 # Reordered sums let loops vectorise. The flags that assume away NaN and infinity stay off.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 # numba notices edits to a kernel's own file only, so the files that others inline name the cache.
-_INLINED = ("kernels.py", "geometry/lens.py", "geometry/linear.py", "ferns/ensemble.py")
+_INLINED = ("kernels.py", "geometry/lens.py", "geometry/linear.py", "ferns/ensemble.py", "ferns/lanes.py", "detection/patches.py")
 
 
 def _cache_folder() -> str:

@@ -2,24 +2,27 @@
 
 import numpy as np
 
-from .detection.refiner import run_depth_ferns
+from .detection.refiner import face_score, refine_pose, turned
 from .face import Face
-from .geometry.depth import window_around
+from .geometry.depth import Window, window_around
 from .kernels import Array
 from .landmarks.cascade import judge
-from .landmarks.crop import DEPTH, crop_around, is_lit, sample_depth
+from .landmarks.crop import DEPTH, Crop, crop_around, is_lit, sample_depth
 from .landmarks.scheme import COUNT
 from .landmarks.starts import aligned_starts
 from .landmarks.views import locate, view_yaw
 from .model.stages import Model
+from .model.storage import ModelError
 from .pose import evidence
 from .pose.head import CATCH_UP, FIRST_FIT, NO_LANDMARKS, SETTLE, Head, new_head
-from .pose.head_fit import Sight
+from .pose.head_fit import HeadModel, Sight
 from .pose.image_pose import depth_weight, fuse, image_rotation
 from .pose.points import expected_view, face_points, place_points, seen_pose
 from .shot import Shot
 from .tracking.smoothing import OneEuro
 
+# Votes for rotation lean towards the frontal one, so a head that shows no face is also tried turned.
+OTHER_ROTATIONS = ((1.0, 0.0), (-1.0, 0.0), (0.0, 0.7), (0.0, -0.7))
 NEW_FACE_STARTS = 2
 TRACKING_SKIPS_STAGES = 2
 USABLE_IMAGE_SCORE = 0.3  # landmarks that score less are left out of the fit
@@ -30,9 +33,9 @@ MAX_MEMORY = 60.0
 class Pipeline:
     def __init__(self, model: Model) -> None:
         if not (model.detector and model.image_pose and model.image_verifier):
-            raise ValueError("this model has only landmarks, so it serves `align` but cannot find faces")
+            raise ModelError("this model has only landmarks, so it serves `align` but cannot find faces")
         if model.landmarker.starts.shape[1] != COUNT:
-            raise ValueError(f"finding faces needs a model of {COUNT} landmarks")
+            raise ModelError(f"finding faces needs a model of {COUNT} landmarks")
         self.forest, self.refiner, self.head_model, self.depth_verifier = model.detector
         self.landmarker, self.image_pose, self.image_verifier = (
             model.landmarker,
@@ -40,15 +43,19 @@ class Pipeline:
             model.image_verifier,
         )
 
-    def acquire(self, shot: Shot, rough_pose: Array) -> Head | None:
-        """The face near a rough pose, or None if depth rules one out."""
-        head = new_head(
-            self.head_model, window_around(shot.depth, shot.depth_lens, rough_pose), rough_pose.copy()
-        )
-        if run_depth_ferns(self.refiner, head.window, head.pose) < 0:
+    def acquire(self, shot: Shot, rough_pose: Array, persist: bool) -> Head | None:
+        """The face near a rough pose, or None if depth rules one out. `persist` tries other rotations too."""
+        window = window_around(shot.depth, shot.depth_lens, rough_pose)
+        score, pose = self._refined(window, rough_pose.copy())
+        for yaw, pitch in OTHER_ROTATIONS if persist else ():
+            if score < evidence.SURE_DEPTH_SCORE:
+                other = self._refined(window, turned(rough_pose, yaw, pitch))
+                score, pose = other if other[0] > score else (score, pose)
+        if not score >= evidence.LEAST_DEPTH_SCORE - 0.15:
             return None
+        head = new_head(self.head_model, window, pose)
         head.fit(self.head_model, FIRST_FIT)
-        depth_score = run_depth_ferns(self.depth_verifier, head.window, head.pose)
+        depth_score = face_score(self.depth_verifier, window, head.pose)
         if not depth_score >= evidence.LEAST_DEPTH_SCORE:
             return None
         image_score = self._look(shot, head, tracked=False)
@@ -63,30 +70,29 @@ class Pipeline:
         head.fit(self.head_model, CATCH_UP)
         image_score = self._look(shot, head, tracked=True)
         head.fit(self.head_model, SETTLE)
-        depth_score = run_depth_ferns(self.depth_verifier, window, head.pose)
+        depth_score = face_score(self.depth_verifier, window, head.pose)
         head.confidence = evidence.confidence(depth_score, image_score, head.coverage, tracked=True)
         return head
+
+    def _refined(self, window: Window, pose: Array) -> tuple[float, Array]:
+        refine_pose(self.refiner, window, pose)
+        return face_score(self.depth_verifier, window, pose), pose
 
     def _look(self, shot: Shot, head: Head, tracked: bool) -> float | None:
         """Steps 2 to 6: give the head its landmarks. Returns their score, or None if there is nothing to see."""
         head.sight = Sight(NO_LANDMARKS, shot.image_lens, shot.depth_to_image)
         if shot.image is None:
             return None
-        guide, rotation, x, y, scale = expected_view(
-            self.head_model, head.state, head.pose, head.sight, head.window.lens
-        )
-        pixels, origin, step = crop_around(shot.image, guide)
+        (pixels, origin, step), guide, rotation = crop_head(self.head_model, shot, head)
         if not is_lit(pixels):
             return None
-        left, top = origin.tolist()
-        sample_depth(head.window.depth, x + scale * left, y + scale * top, scale * step, pixels[DEPTH])
         if not tracked:
             assert head.covariance is not None
             weight = depth_weight(head.covariance[3:, 3:])
             if weight < 1 - NEGLIGIBLE_IMAGE_WEIGHT:
                 rotation = fuse(rotation, image_rotation(self.image_pose, pixels), weight)
         starts = aligned_starts(
-            self.landmarker, 1 if tracked else NEW_FACE_STARTS, rotation, (guide - origin) / step
+            self.landmarker, 1 if tracked else NEW_FACE_STARTS, rotation, guide
         )
         skipped = TRACKING_SKIPS_STAGES if tracked and head.coverage > 0.7 else 0
         shape = locate(self.landmarker, pixels, starts, view_yaw(rotation), skipped)
@@ -118,6 +124,19 @@ class Pipeline:
             points,
             visible,
         )
+
+
+def crop_head(model: HeadModel, shot: Shot, head: Head) -> tuple[Crop, Array, Array]:
+    """The crop around a head, its landmarks there as the model expects them, and its rotation to the ray.
+
+    This is the only registration that depth needs: over a face, it is a shift and a scale.
+    """
+    sight = Sight(NO_LANDMARKS, shot.image_lens, shot.depth_to_image)
+    guide, rotation, x, y, scale = expected_view(model, head.state, head.pose, sight, head.window.lens)
+    crop = crop_around(shot.image, guide)
+    left, top = crop.origin.tolist()
+    sample_depth(head.window.depth, x + scale * left, y + scale * top, scale * crop.step, crop.pixels[DEPTH])
+    return crop, (guide - crop.origin) / crop.step, rotation
 
 
 def is_sound(head: Head) -> bool:

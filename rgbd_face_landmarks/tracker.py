@@ -22,6 +22,7 @@ from .shot import Shot, check_registered, checked_depth, checked_image, checked_
 from .tracking.tracks import SAME_HEAD, Track, Tracks, gap
 from .warm_up import warm_up
 
+HEAD_LIKE = 2.0  # candidates with this many times the least vote mass get more than one try
 SEARCH_EVERY = 5  # frames, while faces are tracked and there is room for more
 
 
@@ -123,19 +124,21 @@ class FaceTracker:
         head: Head | None = self._pipeline.follow(shot, track.head, expected)
         if head and head.confidence < 0.85:
             # A jerk can leave the fit behind; the detector's ferns reach further.
-            fresh = self._pipeline.acquire(shot, expected)
+            fresh = self._pipeline.acquire(shot, expected, persist=False)
             head = fresh if fresh and fresh.confidence > head.confidence else head
         return head if self._accepts(head) else None
 
     def _search(self, shot: Shot, known: list[Head]) -> list[Head]:
         """New faces, the nearest candidates first, until there are `max_faces` in all."""
-        poses, _ = find_heads(self._pipeline.forest, shot.depth, shot.depth_lens, self.max_distance)
+        forest = self._pipeline.forest
+        poses, masses = find_heads(forest, shot.depth, shot.depth_lens, self.max_distance)
         heads = list(known)
-        for pose in sorted(poses[:MAX_CANDIDATES], key=lambda pose: math.hypot(*pose[:, 3].tolist())):
+        candidates = zip(poses[:MAX_CANDIDATES], masses.tolist(), strict=False)
+        for pose, mass in sorted(candidates, key=lambda candidate: math.hypot(*candidate[0][:, 3].tolist())):
             if len(heads) == self.max_faces:
                 break
             if all(gap(pose, other.pose) > SAME_HEAD for other in heads):
-                head = self._pipeline.acquire(shot, pose)
+                head = self._pipeline.acquire(shot, pose, persist=mass > HEAD_LIKE * forest.min_mass)
                 if (
                     head
                     and self._accepts(head)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .alignment import align_in_box
-from .detection.refiner import run_depth_ferns
+from .detection.refiner import refine_pose, turned
 from .detection.search import find_heads
 from .geometry.camera import Camera
 from .geometry.depth import millimetres, window_around
@@ -26,7 +26,7 @@ def warm_up(model: Model) -> None:
     find_heads(pipeline.forest, depth, camera.lens, 4.0)
     pose = np.column_stack([FACING_CAMERA, camera.rays(camera.project((0, 0, 1)))])
     window = window_around(depth, camera.lens, pose)
-    run_depth_ferns(pipeline.refiner, window, pose.copy())
+    refine_pose(pipeline.refiner, window, turned(pose, 0, 0))
     head, smoother = pipeline.follow(shot, new_head(pipeline.head_model, window, pose), pose), OneEuro()
     for stamp in (0.0, 1.0):
         pipeline.describe(shot, head, 0, smoother, stamp)

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 # Each is a module here with a docstring, `add_arguments(parser)` and `run(arguments)`.
 # It imports what is slow, or for training only, inside `run`.
-COMMANDS = ("demo", "run", "eval", "bench")
+COMMANDS = ("demo", "run", "train", "eval", "study", "bench")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

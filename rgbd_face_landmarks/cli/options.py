@@ -6,6 +6,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..kernels import CACHE
 from ..tracker import FaceTracker
 
 if TYPE_CHECKING:
@@ -51,6 +52,11 @@ def make_tracker(arguments: argparse.Namespace) -> FaceTracker:
     """Options that were not given keep the library's defaults."""
     given = {name: getattr(arguments, name, None) for name in inspect.signature(FaceTracker).parameters}
     return FaceTracker(**{name: value for name, value in given.items() if value is not None})
+
+
+def add_cache_option(parser: argparse.ArgumentParser) -> None:
+    text = "for labels, renders and checkpoints (default: %(default)s)"
+    parser.add_argument("--cache", type=user_path, default=CACHE / "training", metavar="FOLDER", help=text)
 
 
 def add_bag_options(parser: argparse.ArgumentParser) -> None:

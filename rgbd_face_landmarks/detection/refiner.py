@@ -7,18 +7,19 @@ import numpy as np
 from ..ferns.ensemble import Ferns, predict
 from ..geometry.depth import Window
 from ..geometry.lens import to_pixel
-from ..geometry.linear import nudge, transform
+from ..geometry.linear import along_ray, nudge, transform
+from ..geometry.rotations import from_angles
 from ..kernels import Array, kernel
+from .forest import HEAD_CENTRE
 
 REACH = 0.12  # metres; the probe of a hole reads a little more than this
 LEVELS_PER_METRE = 4000
 
 
 class DepthFerns(NamedTuple):
-    """Each stage gives a step for `nudge` and then a face score; a verifier gives the score alone."""
+    """A refiner's stages each give a step for `nudge`. A verifier's one stage gives a score."""
 
     probes: Array  # (stages, P, 3) float32, in the face frame
-    gates: Array  # (stages,) the score that a candidate needs to go on
     ferns: Ferns
 
 
@@ -38,16 +39,23 @@ def probe_depth(probes: Array, window: Window, pose: Array) -> Array:
 
 
 @kernel
-def run_depth_ferns(model: DepthFerns, window: Window, pose: Array) -> float:
-    """Correct `pose` in place. The face score, about 0 to 1; -1 for a candidate that a gate stopped."""
-    score, step = 0.0, np.empty(6)
-    for stage in range(len(model.probes)):
-        output = predict(model.ferns, stage, probe_depth(model.probes[stage], window, pose))
-        score = output[-1]
-        if score < model.gates[stage]:
-            return -1.0
-        if len(output) > 6:
-            for k in range(6):
-                step[k] = output[k]
-            nudge(pose, step)
-    return score
+def refine_pose(refiner: DepthFerns, window: Window, pose: Array) -> None:
+    step = np.empty(6)
+    for stage in range(len(refiner.probes)):
+        output = predict(refiner.ferns, stage, probe_depth(refiner.probes[stage], window, pose))
+        for k in range(6):
+            step[k] = output[k]
+        nudge(pose, step)
+
+
+def face_score(verifier: DepthFerns, window: Window, pose: Array) -> float:
+    """1 or more for a face at this pose, 0 or less for anything else."""
+    return float(predict(verifier.ferns, 0, probe_depth(verifier.probes[0], window, pose))[0])
+
+
+def turned(pose: Array, yaw: float, pitch: float) -> Array:
+    """A head in the same place at another rotation to the viewing ray."""
+    other = along_ray(*(pose @ (*HEAD_CENTRE, 1)).tolist())
+    other[:, :3] = other[:, :3] @ from_angles(yaw, pitch, 0)
+    other[:, 3] -= other[:, :3] @ HEAD_CENTRE
+    return other

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import Array, kernel
-
-LANES = 16  # leaf widths are multiples of this, so that their sums vectorise
+from ..kernels import Array, inline, kernel
+from .lanes import LANES, sum_lanes
 
 
 class Ferns(NamedTuple):
@@ -18,30 +17,43 @@ class Ferns(NamedTuple):
     basis: Array  # (S, W + 1, outputs) float32; the last row is the mean output
 
 
+@inline
+def _run_tests(pairs: Array, thresholds: Array, values: Array, reached: Array, tests: int) -> None:
+    pairs, thresholds = pairs.ravel(), thresholds.ravel()
+    for fern in range(len(reached)):
+        leaf = 0
+        for test in range(tests):
+            at = fern * tests + test
+            difference = values[pairs[np.uint64(2 * at)]] - values[pairs[np.uint64(2 * at + 1)]]
+            leaf = 2 * leaf + (difference > thresholds[np.uint64(at)])
+        reached[fern] = leaf
+
+
 @kernel
 def find_leaves(pairs: Array, thresholds: Array, values: Array, reached: Array) -> None:
     """Write into `reached` the leaf that each fern of one stage gives to `values`."""
-    for fern in range(pairs.shape[0]):
-        leaf = 0
-        for test in range(pairs.shape[1]):
-            difference = values[pairs[fern, test, 0]] - values[pairs[fern, test, 1]]
-            leaf = 2 * leaf + (difference > thresholds[fern, test])
-        reached[fern] = leaf
+    tests = pairs.shape[1]
+    # With the usual sizes as constants, the compiler unrolls the tests.
+    if tests == 5:
+        _run_tests(pairs, thresholds, values, reached, np.int64(5))
+    elif tests == 6:
+        _run_tests(pairs, thresholds, values, reached, np.int64(6))
+    else:
+        _run_tests(pairs, thresholds, values, reached, tests)
 
 
 @kernel
 def predict(ferns: Ferns, stage: int, values: Array) -> Array:
     """One stage's output for its probed `values` (int16)."""
     leaves, basis = ferns.leaves[stage], ferns.basis[stage]
-    count, _, width = leaves.shape
+    count, leaves_per_fern, width = leaves.shape
     # All indices first: the leaves' cache misses then overlap.
-    reached = np.empty(count, np.uint8)
+    reached, total = np.empty(count, np.uint32), np.empty(width, np.int32)
     find_leaves(ferns.pairs[stage], ferns.thresholds[stage], values, reached)
-    total = np.zeros(width, np.int32)
     for fern in range(count):
-        leaf = reached[fern]
-        for k in range(width):
-            total[k] += leaves[fern, leaf, k]
+        reached[fern] = (fern * leaves_per_fern + reached[fern]) * width
+    for first in range(0, width, LANES):
+        sum_lanes(leaves, reached, first, total)
     output = np.empty(basis.shape[1], np.float32)
     for i in range(len(output)):
         output[i] = basis[width, i]

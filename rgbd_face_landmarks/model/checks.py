@@ -5,6 +5,7 @@ import numpy as np
 from ..detection.forest import CHILD, VOTE_SIZE, Forest
 from ..detection.refiner import DepthFerns
 from ..ferns.ensemble import Ferns
+from ..ferns.lanes import LANES
 from ..kernels import Array
 from ..landmarks.cascade import Level
 from ..landmarks.crop import SIZE
@@ -36,6 +37,7 @@ def _check_ferns(ferns: Ferns, stages: int, probes: int, outputs: int) -> None:
     _require(tests <= 8 and ferns.pairs.max() < probes, "a fern has over 8 tests, or reads a missing probe")
     _shaped("ferns' thresholds", ferns.thresholds, np.int16, stages, count, tests)
     width = _shaped("ferns' leaves", ferns.leaves, np.int8, stages, count, 2**tests, ANY)[3]
+    _require(width % LANES == 0, f"ferns' leaves are not a multiple of {LANES} wide")
     _shaped("ferns' basis", ferns.basis, np.float32, stages, width + 1, outputs)
 
 
@@ -80,7 +82,6 @@ def _check_forest(forest: Forest) -> None:
 
 def _check_depth_ferns(model: DepthFerns, outputs: int) -> None:
     stages, probes, _ = _shaped("depth probes", model.probes, np.float32, ANY, ANY, 3)
-    _shaped("depth gates", model.gates, np.float64, stages)
     _check_ferns(model.ferns, stages, probes, outputs)
 
 
@@ -103,6 +104,6 @@ def check_model(model: Model) -> None:
         _check_level(model.image_verifier, model.landmarker.starts.shape[1], 1)
     if model.detector is not None:
         _check_forest(model.detector.forest)
-        _check_depth_ferns(model.detector.refiner, 7)
+        _check_depth_ferns(model.detector.refiner, 6)
         _check_head(model.detector.head)
         _check_depth_ferns(model.detector.verifier, 1)

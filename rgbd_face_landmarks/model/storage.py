@@ -45,7 +45,7 @@ def unflatten(kind: type[Stage], arrays: Mapping[str, Array], path: str = "") ->
     """The inverse of `flatten`, guided by the stage's annotations."""
 
     def present(prefix: str) -> bool:
-        return any(key.startswith(prefix) for key in arrays)
+        return any(f"{key}.".startswith(prefix) for key in arrays)
 
     def build(kind: Any, path: str) -> Any:
         if get_origin(kind) is types.UnionType:

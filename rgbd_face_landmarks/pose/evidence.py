@@ -8,6 +8,7 @@ from ..kernels import Array, kernel
 
 DEPTH_BAR, IMAGE_BAR = 0.55, 0.5  # the scores that count neither for nor against a face
 LEAST_DEPTH_SCORE = 0.25  # no image makes a new face of less: a printed portrait scores lower
+SURE_DEPTH_SCORE = 0.8
 TRACK_ODDS = 2.0  # the log-odds that a face gains by having been there a frame ago
 
 # What the fit cannot see: no head is exactly of the model's shapes, and no sensor is free of bias.

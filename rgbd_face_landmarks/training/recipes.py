@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from tqdm import trange
 
 from ..detection.forest import Forest
 from ..detection.refiner import DepthFerns
@@ -15,13 +16,13 @@ from ..pose.image_pose import PoseFerns
 from .checkpoints import Checkpoints
 from .corpus import Corpus
 from .learners.depth_ferns import learn_depth_ferns
-from .learners.forest import learn_forest
+from .learners.forest import label_scene, learn_forest
 from .learners.head_model import learn_head_model
 from .learners.image_pose import learn_image_pose
 from .learners.image_verifier import learn_image_verifier
 from .learners.landmarker import learn_landmarker, typical_shapes
 from .settings import Settings
-from .workshop import Arrays
+from .workshop import Arrays, select
 
 
 def train_detector(corpus: Corpus, settings: Settings, checkpoints: Checkpoints) -> Detector:
@@ -29,8 +30,14 @@ def train_detector(corpus: Corpus, settings: Settings, checkpoints: Checkpoints)
     head = checkpoints.given(settings.head).stage(
         "head", HeadModel, lambda _: learn_head_model(corpus.heads, corpus.expressions, settings.head)
     )
-    checkpoints = checkpoints.given(settings.scenes, settings.forest)
-    forest = checkpoints.stage("forest", Forest, lambda rng: learn_forest(scenes(), settings.forest, rng))
+    before_forest = checkpoints.given(settings.scenes)
+    checkpoints = before_forest.given(settings.forest)
+
+    def grow_forest(_: object) -> Forest:
+        labelled = [label_scene(select(scenes(), i)) for i in trange(settings.scenes, desc="patches")]
+        return learn_forest(labelled, settings.forest, before_forest)
+
+    forest = checkpoints.stage("forest", Forest, grow_forest)
     refiner, verifier = checkpoints.given(settings.head, settings.depth_ferns).stage(
         "depth-ferns",
         tuple[DepthFerns, ...],
@@ -47,9 +54,8 @@ def train_image_stages(corpus: Corpus, settings: Settings, checkpoints: Checkpoi
     starts = typical_shapes(
         corpus.photos().fits["points"], settings.landmarks.starts, np.random.default_rng(settings.seed)
     )
-    checkpoints = checkpoints.given(settings.landmarks)
     landmarker = learn_landmarker(faces, starts, settings.landmarks, checkpoints)
-    verifier = checkpoints.given(settings.image_verifier).stage(
+    verifier = checkpoints.given(settings.landmarks, settings.image_verifier).stage(
         "image-verifier",
         Level,
         lambda rng: learn_image_verifier(

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import yaml
 
+from .labelled import Augmentation
 from .learners.depth_ferns import DepthFernSettings
 from .learners.forest import ForestSettings
 from .learners.head_model import HeadSettings
@@ -35,7 +36,7 @@ _POSITIVE = {
     "faces",
     "scenes",
     "patches",
-    "copies",
+    "attempts_per_crop",
     "candidates",
 }
 _POSITIVE |= {
@@ -55,6 +56,7 @@ class Settings:
     seed: int = 0
     scenes: int = 14_000  # rendered for the shipped model
     faces: int = 240_000
+    augmentation: Augmentation = field(default_factory=Augmentation)  # of labelled data
     forest: ForestSettings = field(default_factory=ForestSettings)
     head: HeadSettings = field(default_factory=HeadSettings)
     depth_ferns: DepthFernSettings = field(default_factory=DepthFernSettings)

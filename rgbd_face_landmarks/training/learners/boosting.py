@@ -5,11 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from ...ferns.ensemble import LANES, Ferns, find_leaves
+from ...ferns.ensemble import Ferns, find_leaves
+from ...ferns.lanes import LANES
 from ...kernels import Array, kernel
 from ..synthesis.sensors import Random
 from ..workshop import in_slices
-from .ridge import refit_leaves, sum_by_leaf
+from .ridge import refit_leaves, refit_with_margin, sum_by_leaf
 
 
 @dataclass
@@ -31,6 +32,8 @@ class Boosting:
         12  # of a joint ridge regression over all leaves and samples; 0 keeps the boosted leaves
     )
     ridge: float = 1000.0
+    # For a score of 0 to 1: refits in which a score beyond its label is no error, so that hard cases count more.
+    margin_rounds: int = 0
 
 
 @kernel
@@ -179,6 +182,10 @@ def learn_ferns(
         reached = np.empty((len(values), settings.ferns), np.uint8)
         in_slices(lambda part: _all_leaves(pairs, thresholds, values[part], reached[part]), len(values))
         leaves = refit_leaves(reached, encoded, leaves.shape[1], settings.ridge, settings.refit_iterations)
+    if settings.refit_iterations and settings.margin_rounds and targets.shape[1] == 1:
+        leaves[..., :1], mean = refit_with_margin(
+            reached, targets[:, 0], 2**settings.tests, settings.ridge, settings.refit_iterations, settings.margin_rounds
+        )
     # The few largest leaves are clipped, so that the many small ones keep their precision.
     scales = np.percentile(np.abs(leaves), 99.98, axis=(0, 1)).astype(np.float32) / 127 + np.float32(1e-20)
     quantised = np.clip(np.rint(leaves / scales), -127, 127).astype(np.int8)

@@ -1,14 +1,16 @@
 """Learn the levels of one view's cascade."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
+from tqdm import tqdm
 
 from ...ferns.ensemble import Ferns
 from ...kernels import Array, kernel
 from ...landmarks.cascade import Level, probe, regress
 from ...landmarks.crop import FACE_SIZE
+from ..checkpoints import Checkpoints
 from ..synthesis.sensors import Random
 from ..workshop import in_slices
 from .boosting import Boosting, join_stages, learn_ferns, principal_basis, random_pairs
@@ -23,6 +25,8 @@ class LevelSettings:
     nearness: float = 0.5  # pairs are drawn about this many reaches apart
     intensity_share: float = 0.9  # Cao's rho; the other probes read depth
     attenuation: float = 0.2  # Cao's alpha
+    # Residuals are cut to this many medians, or lost causes and wrong labels draw most of the loss; 0 for no cut.
+    outlier_limit: float = 2.5
     boosting: Boosting = field(default_factory=Boosting)
 
 
@@ -115,32 +119,44 @@ def _component_basis(residuals: Array, components: list[list[int]]) -> tuple[Arr
     return encode, np.linalg.lstsq(sample @ encode, sample, rcond=None)[0]
 
 
+def _learn_stage(
+    attempts: Attempts,
+    importance: Array,
+    components: list[list[int]] | None,
+    reach: float,
+    settings: LevelSettings,
+    rng: Random,
+) -> Level:
+    stage, pool, values, turns = probe_stage(attempts, mean_shape(attempts.truth), importance, reach, settings, rng)
+    misses = (attempts.truth[attempts.crop] - attempts.shapes).view(np.complex64)[..., 0]
+    residuals = np.ascontiguousarray(misses / turns[:, None]).view(np.float32)
+    weights = np.repeat(importance, 2).astype(np.float32)
+    if settings.outlier_limit:
+        sizes = np.linalg.norm(residuals * weights, axis=1, keepdims=True)
+        residuals *= np.minimum(settings.outlier_limit * np.median(sizes) / (sizes + 1e-9), 1)
+    if components:
+        basis = _component_basis(residuals, components)
+    else:
+        basis = principal_basis(residuals, weights, settings.boosting.width)
+    return stage._replace(ferns=learn_ferns(values, residuals, basis, pool, settings.boosting, rng))
+
+
 def learn_level(
     attempts: Attempts,
     importance: Array,
     components: list[list[int]] | None,
     settings: LevelSettings,
-    rng: Random,
-    on_stage: Callable[[Level], None],
+    checkpoints: Checkpoints,
+    name: str,
 ) -> Level:
     """Learn stages and move `attempts` through them. With `components`, they regress only those."""
-    mean, stages = mean_shape(attempts.truth), []
-    for reach in np.geomspace(*settings.reach, settings.stages):
-        stage, pool, values, turns = probe_stage(attempts, mean, importance, reach, settings, rng)
-        misses = (attempts.truth[attempts.crop] - attempts.shapes).view(np.complex64)[..., 0]
-        residuals = np.ascontiguousarray(misses / turns[:, None]).view(np.float32)
-        # Lost causes and wrong labels would otherwise draw most of the squared loss.
-        sizes = np.linalg.norm(residuals * np.repeat(importance, 2).astype(np.float32), axis=1, keepdims=True)
-        residuals *= np.minimum(2.5 * np.median(sizes) / (sizes + 1e-9), 1)
-        if components:
-            basis = _component_basis(residuals, components)
-        else:
-            basis = principal_basis(residuals, np.repeat(importance, 2), settings.boosting.width)
-        stages.append(
-            stage._replace(ferns=learn_ferns(values, residuals, basis, pool, settings.boosting, rng))
-        )
+    stages: list[Level] = []
+    progress = tqdm(np.geomspace(*settings.reach, settings.stages), name)
+    for reach in progress:
+        learn = partial(_learn_stage, attempts, importance, components, reach, settings)
+        stages.append(checkpoints.stage(f"{name}-{len(stages)}", Level, learn))
         attempts.advance(stages[-1])
-        on_stage(stages[-1])
+        progress.set_postfix(error=f"{attempts.errors().mean() / FACE_SIZE:.4f}", refresh=False)
     return stages[0]._replace(
         anchors=np.concatenate([stage.anchors for stage in stages]),
         offsets=np.concatenate([stage.offsets for stage in stages]),

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from tqdm import trange
 
-from ...detection.forest import Forest
-from ...detection.refiner import DepthFerns, probe_depth, run_depth_ferns
+from ...detection.forest import HEAD_CENTRE, Forest
+from ...detection.refiner import DepthFerns, probe_depth, refine_pose, turned
 from ...detection.search import find_heads
 from ...geometry.depth import Window
 from ...geometry.linear import nudge, step_between
+from ...geometry.rotations import blend
 from ...kernels import Array, kernel
 from ...landmarks.scheme import COUNT
 from ...pose.head import FIRST_FIT, new_head
@@ -20,22 +21,21 @@ from ..workshop import Arrays, concatenate, in_processes, in_slices, select
 from .boosting import Boosting, join_stages, learn_ferns, random_pairs
 from .heads_in_scenes import facing_away, findable
 
-STEP_WEIGHTS = np.array([25.0, 25.0, 25.0, 2.5, 2.5, 2.5, 1.0])  # a metre, a radian and the score in one loss
+STEP_WEIGHTS = np.repeat([20.0, 2.5], 3)  # a metre and a radian in one loss
 
 
-def _boosting(ferns: int) -> Callable[[], Boosting]:
-    return lambda: Boosting(ferns=ferns, tests=6, ridge=300.0, refit_iterations=16, selection_rows=40_000)
+def _boosting(ferns: int, margin_rounds: int = 0) -> Callable[[], Boosting]:
+    return lambda: Boosting(ferns=ferns, tests=6, ridge=500.0, refit_iterations=16, margin_rounds=margin_rounds)
 
 
 @dataclass
 class DepthFernSettings:
-    stages: int = 4
-    probes: int = 300
-    jitters: int = 6  # made-up rough poses for each head, besides the forest's own
-    recall: float = 0.996  # the share of faces that passes each gate
-    boosting: Boosting = field(default_factory=_boosting(200))
-    verifier_probes: int = 500
-    verifier: Boosting = field(default_factory=_boosting(500))
+    stages: int = 6
+    probes: int = 360
+    jitters: int = 12  # made-up rough poses for each head, besides the forest's own
+    boosting: Boosting = field(default_factory=_boosting(240))
+    verifier_probes: int = 700
+    verifier: Boosting = field(default_factory=_boosting(700, 4))
 
 
 @kernel
@@ -47,18 +47,16 @@ def _probe_all(probes: Array, depth: Array, lens: Array, scene: Array, poses: Ar
 
 
 @kernel
-def _run_all(model: DepthFerns, depth: Array, lens: Array, scene: Array, poses: Array) -> Array:
-    scores = np.empty(len(scene))
+def _refine_all(model: DepthFerns, depth: Array, lens: Array, scene: Array, poses: Array) -> None:
     for i in range(len(scene)):
-        scores[i] = run_depth_ferns(model, Window(depth[scene[i]], lens[scene[i]]), poses[i])
-    return scores
+        refine_pose(model, Window(depth[scene[i]], lens[scene[i]]), poses[i])
 
 
-def _run(model: DepthFerns, scenes: Arrays, tries: Arrays) -> Array:
-    def run(part: slice) -> Array:
-        return _run_all(model, scenes["depth"], scenes["lens"], tries["scene"][part], tries["pose"][part])
+def _refine(model: DepthFerns, scenes: Arrays, tries: Arrays) -> None:
+    def run(part: slice) -> None:
+        _refine_all(model, scenes["depth"], scenes["lens"], tries["scene"][part], tries["pose"][part])
 
-    return np.concatenate(in_slices(run, len(tries["scene"])))
+    in_slices(run, len(tries["scene"]))
 
 
 def _jittered(pose: Array, metres: float, radians: float, rng: Random) -> Array:
@@ -67,30 +65,30 @@ def _jittered(pose: Array, metres: float, radians: float, rng: Random) -> Array:
     return moved
 
 
+def _rough(truth: Array, rng: Random) -> Array:
+    """A pose as the forest errs: about the right place, and drawn towards facing the camera."""
+    pose = truth.copy()
+    pose[:, :3] = blend(truth[:, :3], turned(truth, 0, 0)[:, :3], rng.choice([0, rng.random()], p=(0.4, 0.6)))
+    pose[:, 3] += (truth[:, :3] - pose[:, :3]) @ HEAD_CENTRE
+    return _jittered(pose, *np.multiply((0.014, 0.2), rng.uniform(0.3, 1.5)), rng)
+
+
 def _tries_in(scenes: Arrays, rows: range, forest: Forest, jitters: int, rng: Random) -> Arrays:
     """Rough poses, each with its scene and the `truth` that it should reach (NaN on what is no face)."""
     found = []
     for index in rows:
-        heads = [
-            (p, e)
-            for p, e in zip(scenes["pose"][index], scenes["exposure"][index], strict=True)
-            if p[2, 3] > 0
-        ]
-        poses = list(find_heads(forest, scenes["depth"][index], scenes["lens"][index], 4.5)[0])
-        poses += [_jittered(pose, 0.015, 0.2, rng) for pose in poses]
+        heads = [(p, e) for p, e in zip(scenes["pose"][index], scenes["exposure"][index], strict=True) if p[2, 3] > 0]
+        for pose in find_heads(forest, scenes["depth"][index], scenes["lens"][index], 4.5)[0]:
+            gaps = [(np.linalg.norm((p - pose) @ (*HEAD_CENTRE, 1)), p, e) for p, e in heads if not facing_away(p)]
+            distance, truth, exposure = min(gaps, key=lambda near: near[0], default=(np.inf, pose, 0.0))
+            if distance > 0.17:
+                others = [turned(pose, *rng.normal(0, (0.8, 0.4))) for _ in range(2)]
+                found += [(index, start, np.full((3, 4), np.nan)) for start in (pose, *others)]
+            elif findable(truth, exposure) and distance < 0.1:
+                found += [(index, start, truth) for start in (pose, _jittered(pose, 0.008, 0.1, rng))]
         for truth, exposure in heads:
             if findable(truth, exposure):
-                poses += [
-                    _jittered(truth, *np.multiply((0.014, 0.2), rng.uniform(0.3, 1.6)), rng)
-                    for _ in range(jitters)
-                ]
-        for pose in poses:
-            gaps = [(np.linalg.norm(p[:, 3] - pose[:, 3]), p, e) for p, e in heads if not facing_away(p)]
-            distance, truth, exposure = min(gaps, key=lambda near: near[0], default=(np.inf, pose, 0.0))
-            if distance > 0.16:
-                found.append((index, pose, np.full((3, 4), np.nan)))
-            elif findable(truth, exposure) and distance < 0.12:
-                found.append((index, pose, truth))
+                found += [(index, _rough(truth, rng), truth) for _ in range(jitters)]
     scene, pose, truth = zip(*found, strict=True) if found else ((), (), ())
     return {
         "scene": np.array(scene, int),
@@ -117,18 +115,18 @@ def _learn_stage(
     )
     pairs = random_pairs(probes, np.zeros(len(probes)), boosting.pool, 0.025, rng)
     pairs[::8, 0] = 0
-    weights = STEP_WEIGHTS[-targets.shape[1] :]
+    weights = STEP_WEIGHTS if targets.shape[1] > 1 else np.ones(1)
     ferns = learn_ferns(values, targets, (np.diag(weights), np.diag(1 / weights)), pairs, boosting, rng)
-    return DepthFerns(probes[None], np.array([-1e6]), ferns)
+    return DepthFerns(probes[None], ferns)
 
 
-def _random_probes(head: HeadModel, count: int, scatter: float, rng: Random) -> Array:
-    """Two thirds on the skin; the rest around the head, the neck and the shoulders."""
+def _random_probes(head: HeadModel, count: int, scatter: float, on_skin: float, rng: Random) -> Array:
+    """Near the skin, and around the head, the neck and the shoulders."""
     skin = head.mean.T[rng.integers(COUNT, head.mean.shape[1], count)] + rng.normal(0, scatter, (count, 3))
     around = rng.normal(size=(count, 3))
     around *= rng.uniform(0.75, 1.5, (count, 1)) / np.linalg.norm(around, axis=1, keepdims=True)
     around = around * (0.1, 0.09, 0.135) + (-0.08, 0, -0.035)
-    return np.where(rng.random((count, 1)) < 0.67, skin, around).astype(np.float32)
+    return np.where(rng.random((count, 1)) < on_skin, skin, around).astype(np.float32)
 
 
 def _fitted(scenes: Arrays, tries: Arrays, head: HeadModel) -> Arrays:
@@ -147,7 +145,7 @@ def learn_depth_ferns(
 ) -> tuple[DepthFerns, DepthFerns]:
     """The refiner and the verifier."""
     eager, seed, count = (
-        forest._replace(min_mass=forest.min_mass * 0.3),
+        forest._replace(min_mass=forest.min_mass * 0.15),
         int(rng.integers(2**31)),
         len(scenes["lens"]),
     )
@@ -160,29 +158,26 @@ def learn_depth_ferns(
             "candidates",
         )
     )
-    stages = []
+    on_face = ~np.isnan(tries["truth"][:, 0, 0])
+    hits, stages = select(tries, on_face), []
     for stage in trange(settings.stages, desc="refiner"):
-        on_face = ~np.isnan(tries["truth"][:, 0, 0])
-        limits = np.repeat([0.05, 0.6], 3)
-        targets = np.column_stack([np.clip(np.nan_to_num(_misses(tries)), -limits, limits), on_face])
-        probes = _random_probes(head, settings.probes, 0.01 / (1 + stage), rng)
-        stages.append(_learn_stage(scenes, tries, targets, probes, settings.boosting, rng))
-        scores = _run(stages[-1], scenes, tries)
-        stages[-1].gates[0] = np.clip(np.quantile(scores[on_face], 1 - settings.recall) - 0.05, 0.0, 0.35)
-    refiner = DepthFerns(
-        np.concatenate([stage.probes for stage in stages]),
-        np.concatenate([stage.gates for stage in stages]),
-        join_stages([stage.ferns for stage in stages]),
-    )
+        steps = _misses(hits)
+        sizes = np.linalg.norm(steps * STEP_WEIGHTS, axis=1, keepdims=True)
+        steps *= np.minimum(3.5 * np.median(sizes) / sizes, 1)
+        # The outline tells the rough rotation, and the face's relief the exact one.
+        probes = _random_probes(head, settings.probes, 0.015 / (1 + stage), min(0.4 + 0.1 * stage, 0.8), rng)
+        stages.append(_learn_stage(scenes, hits, steps, probes, settings.boosting, rng))
+        _refine(stages[-1], scenes, hits)
+    refiner = DepthFerns(np.concatenate([s.probes for s in stages]), join_stages([s.ferns for s in stages]))
 
     # Tries on one head end in one place, so a few of them are enough.
-    tries = _fitted(scenes, select(tries, ~on_face | (rng.random(len(on_face)) < 0.4)), head)
+    tries = select(tries, ~on_face | (rng.random(len(on_face)) < 3.5 / (settings.jitters + 2)))
+    _refine(refiner, scenes, tries)
+    # The verifier judges poses both before and after the fit.
+    tries = concatenate([tries, _fitted(scenes, tries, head)])
     misses = _misses(tries)
     metres, radians = np.linalg.norm(misses[:, :3], axis=1), np.linalg.norm(misses[:, 3:], axis=1)
     right, wrong = (metres < 0.025) & (radians < 0.35), ~((metres < 0.05) & (radians < 0.6))
-    tries, right = select(tries, right | wrong), right[right | wrong]
-    # Landmarks and tracking move a pose a little from where depth alone puts it.
-    shaken = tries | {"pose": np.array([_jittered(pose, 0.002, 0.03, rng) for pose in tries["pose"]])}
-    probes = _random_probes(head, settings.verifier_probes, 0.002, rng)
-    labels = np.tile(right, 2)[:, None].astype(np.float32)
-    return refiner, _learn_stage(scenes, concatenate([tries, shaken]), labels, probes, settings.verifier, rng)
+    labels = right[right | wrong, None].astype(np.float32)
+    probes = _random_probes(head, settings.verifier_probes, 0.002, 0.67, rng)
+    return refiner, _learn_stage(scenes, select(tries, right | wrong), labels, probes, settings.verifier, rng)

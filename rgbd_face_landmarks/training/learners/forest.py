@@ -1,16 +1,17 @@
 """Grow the Hough forest. Each tree learns from the patches that the trees before it let through."""
 
 import heapq
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from tqdm import trange
 
 from ...detection.forest import CERTAIN, CHILD, HEAD_CENTRE, VOTE_SIZE, WEIGHT, Forest, walk
-from ...detection.patches import PATCH_RADIUS, choose_patches, coarse_grid, relief_at
+from ...detection.patches import NO_DEPTH, PATCH_RADIUS, choose_patches, coarse_grid, relief_at
 from ...geometry.lens import rays
 from ...geometry.linear import along_ray
 from ...kernels import Array, kernel
+from ..checkpoints import Checkpoints
 from ..synthesis.sensors import Random
 from ..workshop import Arrays, concatenate
 from .heads_in_scenes import facing_away, findable
@@ -21,16 +22,18 @@ POSITION_UNIT, ROTATION_UNIT = 0.05, 0.5  # spreads that count alike in the regr
 
 @dataclass
 class ForestSettings:
-    trees: int = 7
+    trees: int = 8
     patches: int = 300_000  # of each class, for each tree
     max_depth: int = 18
     max_nodes: int = 16_000
+    first_nodes: int = 500  # each later tree has four times as many, up to `max_nodes`
     min_patches: int = 25
     candidates: int = 300  # tests tried at each node
+    hopeless: float = 0.04  # nodes with a smaller share of head patches are not split, which keeps walks short
     steepness: float = 8.0  # Zhang's omega: how soon regression outweighs classification
     first_recall: float = 0.9  # the share of head patches that passes the first gate
     recall: float = 0.96  # and each later one
-    min_mass: float = 0.5
+    min_mass: float = 0.8
 
 
 @kernel
@@ -54,14 +57,14 @@ def _to_ray_frames(points: Array, vectors: Array) -> Array:
     return turned
 
 
-def _label_scene(scenes: Arrays, index: int) -> Arrays:
+def label_scene(scene: Arrays) -> Arrays:
     """A scene's grid, its patches on faces with their votes, and those that are clear of any face."""
-    grid = coarse_grid(scenes["depth"][index], scenes["lens"][index])
+    grid = coarse_grid(scene["depth"], scene["lens"])
     patches = choose_patches(grid, 4500.0)
     points = rays(grid.lens, patches[:, :2].astype(np.float64)) * patches[:, 2:3] / 1000
     on_face, clear = np.zeros(len(patches), bool), np.ones(len(patches), bool)
     votes = np.zeros((len(patches), 9))
-    for pose, exposure in zip(scenes["pose"][index], scenes["exposure"][index], strict=True):
+    for pose, exposure in zip(scene["pose"], scene["exposure"], strict=True):
         if np.isnan(pose[0, 0]) or facing_away(pose):
             continue
         offsets = pose @ (*HEAD_CENTRE, 1) - points
@@ -72,6 +75,10 @@ def _label_scene(scenes: Arrays, index: int) -> Arrays:
                 [offsets[near], np.tile([*pose[:, 0], *pose[:, 2]], (near.sum(), 1))]
             )
             on_face |= near
+    if "mask" in scene:
+        cells = coarse_grid(scene["depth"] * scene["mask"], scene["lens"]).depth
+        masked = cells[patches[:, 1], patches[:, 0]] < NO_DEPTH
+        on_face, clear = on_face & masked, clear & ~masked
     votes = _to_ray_frames(points[on_face], votes[on_face])
     return {"depth": grid.depth, "positive": patches[on_face], "votes": votes, "negative": patches[clear]}
 
@@ -104,7 +111,7 @@ def _best_split(
     return first[best], second[best], thresholds[best]
 
 
-def _grow_tree(cut: Array, votes: Array, settings: ForestSettings, rng: Random) -> tuple[Array, Array]:
+def _grow_tree(cut: Array, votes: Array, most_nodes: int, settings: ForestSettings, rng: Random) -> tuple[Array, Array]:
     """Nodes and votes of one tree. The first `len(votes)` patches are on heads. Large nodes split first."""
     scaled = votes / np.repeat(np.float32([POSITION_UNIT, ROTATION_UNIT]), (3, 6))
     columns = np.zeros((len(cut), 12), np.float32)
@@ -120,8 +127,8 @@ def _grow_tree(cut: Array, votes: Array, settings: ForestSettings, rng: Random) 
         _, node, depth, rows = heapq.heappop(queue)
         heads = rows[rows < len(votes)]
         share = (len(heads) + 0.2) / (len(rows) + 1)
-        worth_it = share > 0.012 and len(rows) >= 2 * settings.min_patches and depth < settings.max_depth
-        if node == 0 or (worth_it and node_count + 2 <= settings.max_nodes):
+        worth_it = share > settings.hopeless and len(rows) >= 2 * settings.min_patches and depth < settings.max_depth
+        if node == 0 or (worth_it and node_count + 2 <= most_nodes):
             sample = rows[: 6000 if depth < 6 else 1200]
             first, second, threshold = _best_split(cut[sample], columns[sample], depth, settings, rng)
             right = cut[rows, first].astype(np.int16) - cut[rows, second] > threshold
@@ -160,30 +167,30 @@ def _draw_patches(labelled: list[Arrays], count: int, rng: Random) -> tuple[Arra
     return np.concatenate([whole["positive"], whole["negative"]]), whole["votes"]
 
 
-def learn_forest(scenes: Arrays, settings: ForestSettings, rng: Random) -> Forest:
-    labelled = [_label_scene(scenes, i) for i in trange(len(scenes["lens"]), desc="patches")]
-    trees: list[tuple[Array, Array]] = []
+def learn_forest(labelled: list[Arrays], settings: ForestSettings, checkpoints: Checkpoints) -> Forest:
+    """`labelled` is what `label_scene` gives for each scene."""
+    trees: list[tuple[Array, ...]] = []
     gates: list[float] = []
 
     def forest() -> Forest:
         nodes, votes = map(np.stack, zip(*trees, strict=True))
         return Forest(nodes, votes, np.array(gates), float(settings.min_mass))
 
+    def grow(rng: Random) -> tuple[Array, ...]:
+        # Every patch walks the first trees, so those are kept small.
+        nodes = min(settings.first_nodes * 4 ** len(trees), settings.max_nodes)
+        return _grow_tree(*_draw_patches(labelled, settings.patches, rng), nodes, settings, rng)
+
     for tree in trange(settings.trees, desc="forest"):
-        trees.append(_grow_tree(*_draw_patches(labelled, settings.patches, rng), settings, rng))
+        trees.append(checkpoints.given(replace(settings, min_mass=0)).stage(f"tree-{tree}", tuple[Array, ...], grow))
         gates.append(0.0)
         ungated, beliefs = forest(), []
         for scene in labelled:
             alive, reached = walk(ungated, scene["depth"], scene["positive"])
             beliefs.append(ungated.nodes[np.arange(tree + 1)[:, None], reached[:, alive], 0].sum(0))
-        gates[-1] = np.quantile(
-            np.concatenate(beliefs), 1 - (settings.recall if tree else settings.first_recall)
-        )
+        gates[-1] = np.quantile(np.concatenate(beliefs), 1 - (settings.recall if tree else settings.first_recall))
         gated = forest()
-        survivors = [
-            scene["negative"][walk(gated, scene["depth"], scene["negative"])[0]] for scene in labelled
-        ]
+        survivors = [scene["negative"][walk(gated, scene["depth"], scene["negative"])[0]] for scene in labelled]
         if sum(map(len, survivors)) > settings.patches // 2:
-            for scene, negative in zip(labelled, survivors, strict=True):
-                scene["negative"] = negative
+            labelled = [scene | {"negative": negative} for scene, negative in zip(labelled, survivors, strict=True)]
     return forest()

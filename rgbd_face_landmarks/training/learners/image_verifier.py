@@ -18,7 +18,7 @@ GOOD, BAD = 0.045, 0.1  # mean errors, in face sizes, that score 1 and 0
 
 
 def _level() -> LevelSettings:
-    return LevelSettings(intensity_share=1.0, boosting=Boosting(ferns=400, tests=6, ridge=500.0))
+    return LevelSettings(intensity_share=1.0, boosting=Boosting(ferns=400, tests=6, ridge=500.0, margin_rounds=3))
 
 
 @dataclass
@@ -40,7 +40,7 @@ def learn_image_verifier(
     for key in ("landmarks", "rotation"):
         faces[key][astray] = faces[key][: astray.sum()]
     faces["landmarks"][astray] += rng.normal(0, 0.15 * FACE_SIZE, (astray.sum(), 1, 2))
-    attempts = random_attempts(faces, landmarker.starts, LandmarkSettings(attempts=2 * count), rng)
+    attempts = random_attempts(faces, landmarker.starts, LandmarkSettings(attempts_per_crop=2), rng)
     attempts.truth = truth
     views = with_mirror_views(landmarker).views
     yaws = np.arcsin(np.clip(faces["rotation"][attempts.crop, 2, 1], -1, 1))

@@ -1,15 +1,13 @@
 """Learn a landmarker: k-means starts, and for each view a component level and a landmark level."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from ...geometry.rotations import FACING_CAMERA, from_vector
 from ...kernels import Array
 from ...landmarks import scheme
-from ...landmarks.cascade import Level
 from ...landmarks.crop import FACE_SIZE
 from ...landmarks.starts import align_shapes, boxed_starts
 from ...landmarks.views import Landmarker, View
@@ -38,7 +36,8 @@ def _component_level() -> LevelSettings:
 @dataclass
 class LandmarkSettings:
     starts: int = 5  # k-means shapes, all of which `align` combines
-    attempts: int = 200_000  # starts to learn from in each view, spread over its crops
+    attempts_per_crop: int = 4  # starts to learn from
+    attempts: int = 200_000  # at most, in each view
     shift: float = 0.04  # the typical error of a start's place and size, in face sizes
     turn: float = 8.0  # and of its rotation, in degrees
     views: list[float] = field(default_factory=lambda: [0.0])  # yaw in degrees; more than one needs rotations
@@ -94,10 +93,14 @@ def _components(settings: LandmarkSettings, mean: Array, rng: Random) -> list[li
 
 def random_attempts(faces: Arrays, starts: Array, settings: LandmarkSettings, rng: Random) -> Attempts:
     """Starts as they will come: from a box or a guide, mostly close and sometimes far off."""
-    truth, count, posed = faces["landmarks"], settings.attempts, "rotation" in faces
+    truth, posed = faces["landmarks"], "rotation" in faces
+    count = min(settings.attempts, settings.attempts_per_crop * len(truth))
     crop = np.sort(rng.permutation(max(count, len(truth)))[:count] % len(truth))
     severity = rng.choice([0.4, 1.0, 1.8], count, p=(0.35, 0.45, 0.2))
     chosen = starts[(np.arange(count) + crop) % len(starts)]
+    if not posed and settings.attempts_per_crop > len(starts):
+        # Repeats of a start would teach nothing, so training draws on more k-means shapes than `align` runs.
+        chosen = np.resize(flat_starts(truth, settings.attempts_per_crop, rng), chosen.shape)
     rotations = np.broadcast_to(FACING_CAMERA, (count, 3, 3))
     turns = rng.normal(0, np.radians(settings.turn), (count, 3)) * severity[:, None] * (1, 1, 0.7)
     if posed:
@@ -131,24 +134,19 @@ def faces_in_view(faces: Arrays, yaw: float, settings: LandmarkSettings) -> Arra
     return in_view
 
 
-def learn_view(faces: Arrays, starts: Array, yaw: float, settings: LandmarkSettings, rng: Random) -> View:
+def learn_view(faces: Arrays, starts: Array, yaw: float, settings: LandmarkSettings, checkpoints: Checkpoints) -> View:
+    rng = np.random.default_rng([checkpoints.seed, round(yaw)])
     attempts = random_attempts(faces_in_view(faces, yaw, settings), starts, settings, rng)
-    importance = importance_of(starts.shape[1])
-    plan = [
-        (settings.component_level, _components(settings, mean_shape(attempts.truth), rng)),
-        (settings.landmark_level, None),
-    ]
-    with tqdm(desc=f"view {yaw:g}", total=sum(level.stages for level, _ in plan)) as progress:
-
-        def report(_: Level) -> None:
-            progress.set_postfix(error=f"{attempts.errors().mean() / FACE_SIZE:.4f}", refresh=False)
-            progress.update()
-
-        levels = [
-            learn_level(attempts, importance, components, level, rng, report)
-            for level, components in plan
-            if level.stages
-        ]
+    importance, components = importance_of(starts.shape[1]), _components(settings, mean_shape(attempts.truth), rng)
+    levels = []
+    checkpoints = checkpoints.given(replace(settings, landmark_level=LevelSettings()))
+    for name, level, parts in (
+        ("components", settings.component_level, components),
+        ("landmarks", settings.landmark_level, None),
+    ):
+        checkpoints = checkpoints.given(level)
+        if level.stages:
+            levels.append(learn_level(attempts, importance, parts, level, checkpoints, f"view-{yaw:g}-{name}"))
     return View(float(np.radians(yaw)), tuple(levels))
 
 
@@ -157,14 +155,9 @@ def learn_landmarker(
 ) -> Landmarker:
     """`faces` has `pixels` and `landmarks`, and `rotation` if `starts` are three-dimensional."""
     posed = "rotation" in faces
-    if settings.views != [0] and not (posed and starts.shape[1] == scheme.COUNT and min(settings.views) >= 0):
+    if settings.views != [0] and not (posed and starts.shape[1] == scheme.COUNT and min(settings.views, default=-1) >= 0):
         raise ValueError("views need the 68 points with head rotations, and are given as yaws of 0 and up")
-
-    def view_at(yaw: float) -> View:
-        return checkpoints.stage(
-            f"view-{yaw:g}", View, lambda rng: learn_view(faces, starts, yaw, settings, rng)
-        )
-
-    return Landmarker(
-        starts, posed, float(np.radians(settings.bandwidth)), tuple(map(view_at, settings.views))
-    )
+    if not (settings.component_level.stages or settings.landmark_level.stages):
+        raise ValueError("a landmarker needs at least one stage")
+    views = tuple(learn_view(faces, starts, yaw, settings, checkpoints) for yaw in settings.views)
+    return Landmarker(starts, posed, float(np.radians(settings.bandwidth)), views)

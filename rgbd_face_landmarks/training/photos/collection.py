@@ -23,10 +23,15 @@ HELD_OUT_ONE_IN = 12
 @dataclass
 class Photos:
     paths: list[Path]
-    fits: Arrays  # as `fitting.fit_photo` gives them, with `yaw`
+    fits: Arrays  # as `fitting.fit_photo` gives them, with `yaw` and `disagreement`
 
     def where(self, keep: np.ndarray) -> "Photos":
         return Photos([self.paths[i] for i in np.flatnonzero(keep)], select(self.fits, keep))
+
+    def trusted(self) -> "Photos":
+        """Without the turned faces that the teacher is unsure of: it takes most profiles for 50 degrees."""
+        yaw = np.degrees(np.abs(self.fits["yaw"]))
+        return self.where(self.fits["disagreement"] < np.interp(yaw, (25, 40, 46, 49), (0.028, 0.016, 0.012, 0)))
 
     def split(self) -> tuple["Photos", "Photos"]:
         """Those to train on, and those of the held-out people."""
@@ -82,4 +87,5 @@ def load_photos(data: Path, heads: Heads, cache: Path) -> Photos:
         lambda rows: stack([fitting.fit_photo(heads, pairing, nearest, mesh[i]) for i in rows]),
     )
     fits["yaw"] = np.array([angles(rotation)[0] for rotation in fits["rotation"]])
+    fits["disagreement"] = disagreement[kept]
     return Photos([paths[i] for i in kept], fits)

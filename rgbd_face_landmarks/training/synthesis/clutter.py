@@ -1,5 +1,7 @@
 """Things in rooms that are no heads, many of them of a head's size. Metres, z up."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...geometry.rotations import from_vector
@@ -48,21 +50,37 @@ def _plant(rng: Random) -> Mesh:
 
 def _chair(rng: Random) -> Mesh:
     pieces = [blob((0, 0, -0.3), (0.22, 0.22, 0.03), 0.2, 5)]
-    slats = rng.integers(1, 6)
-    for z in np.linspace(0.15, -0.1, slats):
-        pieces.append(
-            blob((-0.2, 0, z), (rng.uniform(0.01, 0.04), 0.21, 0.12 / slats), rng.uniform(0.1, 0.6), 7)
-        )
+    slats, thickness, fill = rng.integers(1, 6), rng.uniform(0.01, 0.04), rng.uniform(0.1, 0.17)
+    for z in np.linspace(0.13, -0.13, slats):
+        slat = blob((-0.2, 0, z), (thickness, 0.21, fill / slats), rng.uniform(0.1, 0.6), 7)
+        slat.vertices[:, 0] += slat.vertices[:, 1] ** 2 - 0.04
+        pieces.append(slat)
     for x, y in ((-0.2, -0.2), (-0.2, 0.2), (0.2, -0.2), (0.2, 0.2)):
-        pieces.append(limb(np.array([x, y, -0.75]), np.array([x, y, 0.15 if x < 0 else -0.3]), 0.02))
+        pieces.append(limb(np.array([x, y, -0.75]), np.array([x, y, 0.15 if x < 0 else -0.3]), thickness))
     return join(pieces)
 
 
 def _board(rng: Random) -> Mesh:
     """A screen, a book, or a printed portrait, cut out or curled."""
-    board = blob(0.0, (0.004, rng.uniform(0.07, 0.25), rng.uniform(0.1, 0.2)), rng.choice([0.1, 1.0]))
+    sides = (0.004, rng.uniform(0.07, 0.2), rng.uniform(0.1, 0.17))
+    board = blob(0.0, sides, rng.choice([0.1, 0.1, 0.5, 1.0]))
     board.vertices[:, 0] -= rng.choice([0, rng.uniform(0, 5)]) * board.vertices[:, 1] ** 2
     return board
+
+
+def _gadget(rng: Random) -> Mesh:
+    """Boxes and rods stuck together to about a head's size: appliances, cameras, toys."""
+    parts = [
+        blob(rng.normal(0, 0.045, 3), rng.uniform(0.015, 0.1, 3), rng.choice([0.1, 0.3, 1.0]), 7)
+        for _ in range(rng.integers(2, 6))
+    ]
+    return join([part.moved(from_vector(rng.normal(0, 0.2, 3))) for part in parts])
+
+
+def _masked_figure(rng: Random) -> Mesh:
+    """A body with something else where its head would be, so that shoulders alone never make a face."""
+    instead = (_ball, _board, _gadget)[rng.integers(3)](rng)
+    return join([body(rng), instead.moved(np.eye(3), (-0.05, 0, -0.03))])
 
 
 def _arm(rng: Random) -> Mesh:
@@ -74,13 +92,14 @@ def _shelf(rng: Random) -> Mesh:
         blob((0, 0, -0.14), (rng.uniform(0.15, 0.5), rng.uniform(0.4, 0.9), rng.uniform(0.01, 0.04)), 0.1, 5)
     ]
     for _ in range(rng.integers(2, 8)):
-        item = (_box, _pot, _pot, _heap)[rng.integers(4)](rng)
-        pieces.append(item.moved(np.eye(3) * rng.uniform(0.4, 1), rng.normal(0, (0.1, 0.3, 0.02))))
+        item = (_box, _pot, _gadget, _heap, _board)[rng.integers(5)](rng)
+        pieces.append(item.moved(np.eye(3) * rng.uniform(0.6, 1), rng.normal(0, (0.1, 0.3, 0.02))))
     return join(pieces)
 
 
 def random_thing(rng: Random) -> Mesh:
-    kinds = (_box, _box, _ball, _ball, _pot, _heap, _heap, _heap, _plant, _chair, _board, _arm, _shelf, body)
+    kinds: tuple[Callable[[Random], Mesh], ...] = (_box, _box, _ball, _ball, _pot, _heap, _heap, _heap, _plant, _chair, _chair, _board, _board)
+    kinds += (_gadget, _gadget, _arm, _shelf, _shelf, _masked_figure, body)
     thing = kinds[rng.integers(len(kinds))](rng)
     tilt = from_vector(rng.normal(0, rng.choice([0.02, 0.5]), 3))
     thing = thing.moved(tilt @ from_vector(np.array([0, 0, rng.uniform(0, 2 * np.pi)])))

@@ -5,24 +5,28 @@ import numpy as np
 
 from ...geometry.rotations import angles, from_angles, from_vector
 from ...kernels import Array
-from ...landmarks.crop import DEPTH, FACE_SIZE, GREY, SIZE, frame_points, sample_depth
+from ...landmarks.crop import DEPTH, FACE_SIZE, GREY, SIZE, sample_depth
 from ...landmarks.scheme import MIRROR
 from ..photos.collection import Photos
 from ..workshop import Arrays, select
 from . import imaging
-from .heads import Heads
+from .heads import GUMS_AND_TONGUE, MOUTH_SOCKET, TEETH, Heads
 from .raster import EMPTY, blank_canvas, draw, vertex_normals
-from .sensors import Random, any_sensor, noise
+from .sensors import Random, any_sensor, noise, resample
 
-MAX_TURN = np.radians(42)  # further than this, too much that the photograph does not show comes into view
-TRUSTED_YAW = np.radians(52)  # past this the teacher's labels are only fit to be shown as taken
+MAX_TURN = np.radians(48)  # further than this, too much that the photograph does not show comes into view
 _MIRROR_OPTICAL, _MIRROR_FACE = np.diag([-1.0, 1, 1]), np.diag([1.0, -1, 1])
 
 
 class FaceRenderer:
     def __init__(self, heads: Heads, photos: Photos) -> None:
+        photos = photos.trusted()
+        self.paths = photos.paths
         self.heads, self.fits = heads, {key: values.copy() for key, values in photos.fits.items()}
         self.images = [self._load(i, str(path)) for i, path in enumerate(photos.paths)]
+        coefficients = self.fits["coefficients"]
+        rare = (coefficients[:, heads.mode("jawOpen")] > 0.25) | (coefficients[:, heads.mode("eyeBlink_L")] > 0.6)
+        self.appeal = 1.0 + 2 * rare
         # Whole heads, with ears and hair, are scarce and turn best.
         self.whole = np.array([min(image.shape[:2]) for image in self.images]) / self.fits["scale"] > 0.23
 
@@ -51,12 +55,12 @@ class FaceRenderer:
     def _choose(self, rng: Random, yaw: float) -> tuple[int, Array | None]:
         """A photograph that can show this (positive) yaw, and the rotation to turn it to, if any."""
         gap = yaw - np.abs(self.fits["yaw"])
-        if rng.random() < np.interp(np.degrees(yaw), (0, 35, 55, 70), (0.7, 0.55, 0.3, 0)):
-            odds = (np.abs(gap) < 0.12) * (1.0 + self.whole)
+        if rng.random() < np.interp(np.degrees(yaw), (0, 30, 45, 52), (0.7, 0.6, 0.35, 0)):
+            odds = (np.abs(gap) < 0.12) * (self.appeal + self.whole)
             if odds.any():
                 return int(rng.choice(len(gap), p=odds / odds.sum())), None
-        usable = (gap > -0.1) & (gap < MAX_TURN) & (np.abs(self.fits["yaw"]) < TRUSTED_YAW)
-        odds = usable * (1.0 + 3 * self.whole) + 1e-9 * np.exp(-10 * np.abs(gap))
+        usable = (gap > -0.1) & (gap < MAX_TURN)
+        odds = usable * (self.appeal + 3 * self.whole) + 1e-9 * np.exp(-10 * np.abs(gap))
         index = int(rng.choice(len(gap), p=odds / odds.sum()))
         _, pitch, _ = angles(self.fits["rotation"][index])
         pitch += np.clip(rng.normal(0, 0.33), -0.8, 0.8)
@@ -84,81 +88,106 @@ class FaceRenderer:
         sample_depth(seen.astype(np.uint16), left, top, step, relief)
         return relief
 
+    def _grimace(self, coefficients: Array, rng: Random) -> Array:
+        """A change to the coefficients: wide mouths and shut eyes, which photographs seldom show."""
+        change, mode = np.zeros_like(coefficients), self.heads.mode
+        if rng.random() < 0.7:
+            change[mode("jawOpen")] = max(rng.uniform(0.2, 1.0) - coefficients[mode("jawOpen")], 0)
+            change[mode("mouthFunnel")] = max(rng.uniform(-0.5, 0.6), 0)
+            change[[mode("mouthUpperUp_L"), mode("mouthUpperUp_R")]] = max(rng.uniform(-0.5, 0.5), 0)
+        elif rng.random() < 0.5:
+            change[mode(rng.choice(["mouthPucker", "mouthLeft", "mouthRight"]))] = rng.uniform(0.3, 0.8)
+        if not change.any() or rng.random() < 0.15:
+            lids = [mode("eyeBlink_L"), mode("eyeBlink_R")]
+            change[lids] = np.maximum(0.95 - coefficients[lids], 0)
+        return change
+
+    def _tints(self, rng: Random) -> Array:
+        """Gains for the inside of an opened mouth, whose texture is that of the closed lips."""
+        tints = np.ones(len(self.heads.parts))
+        dark = rng.uniform(0.05, 0.5)
+        tints[self.heads.parts == MOUTH_SOCKET] = dark
+        tints[self.heads.parts == GUMS_AND_TONGUE] = dark + rng.uniform(0, 0.5)
+        tints[self.heads.parts == TEETH] = rng.uniform(0.5, 1.5)
+        return tints
+
+    def _surroundings(self, texture: Array, warp: Array, on_head: Array, rng: Random) -> Array:
+        """The photograph as taken, continued past its edges by a backdrop."""
+        image = cv2.warpAffine(texture, warp, imaging.SHAPE, borderMode=cv2.BORDER_REPLICATE)
+        in_frame = cv2.warpAffine(np.ones(texture.shape, np.uint8), warp, imaging.SHAPE) > 0
+        return imaging.blend(self.backdrop(rng), image, in_frame | on_head, 5)
+
     def sample(self, rng: Random, yaw: float, plain: bool = False) -> Arrays:
-        """A crop at about `yaw` or its negative. `plain` leaves out roll, occluders, lamps and poor cameras."""
+        """A crop at about `yaw` or its negative. `plain` adds no roll, grimace, occluder, lamp or poor camera."""
+
+        def sometimes(share: float) -> bool:
+            return not plain and rng.random() < share
+
         index, turned = self._choose(rng, yaw)
         fit = select(self.fits, index)
         roll = 0.0 if plain else np.clip(rng.normal(0, rng.choice([0.15, 0.45])), -1, 1)
         rotation = from_vector(np.array([0, 0, roll])) @ (fit["rotation"] if turned is None else turned)
-        stretch = np.diag([1, rng.lognormal(0, 0.035)])
-        view = stretch @ rotation[:2]
-        origin, step = frame_points(np.ascontiguousarray(fit["points"] @ view.T * 1000))
-        per_metre = 1000 / step * rng.lognormal(0, 0.06)
-        shift = (SIZE - 1) / 2 - (origin + step * (SIZE - 1) / 2) / 1000 * per_metre + rng.normal(0, 3.5, 2)
+        vertices = as_taken = self.heads.shape(fit["coefficients"])
+        grimacing = sometimes(0.16)
+        if grimacing:
+            vertices = self.heads.shape(fit["coefficients"] + self._grimace(fit["coefficients"], rng))
+        points = fit["points"] + (vertices - as_taken)[self.heads.landmarks]
 
-        vertices = self.heads.shape(fit["coefficients"])
+        view = np.diag([1, rng.lognormal(0, 0.035)]) @ rotation[:2]
+        flat = points @ view.T
+        per_metre = FACE_SIZE / np.ptp(flat, axis=0).max() * rng.lognormal(0, 0.06)
+        view *= per_metre
+        shift = (SIZE - 1) / 2 - (flat.min(0) + flat.max(0)) / 2 * per_metre + rng.normal(0, 3.5, 2)
+
+        infrared, lamp = sometimes(0.18), sometimes(0.25)
         normals = vertex_normals(vertices, self.heads.triangles) @ rotation.T
-        infrared = not plain and rng.random() < 0.2
-        lamp = not plain and not infrared and rng.random() < 0.3
-        gains = (
-            -normals[:, 2] if infrared else imaging.shading(normals, rng) if lamp else np.ones(len(normals))
-        )
-        in_photo = vertices @ fit["rotation"][:2].T * fit["scale"] + fit["origin"]
-        screen = np.column_stack([vertices @ view.T * per_metre + shift, vertices @ rotation[2]])
-        canvas = blank_canvas(SIZE, SIZE, 3)
-        draw(
-            screen.astype(np.float32),
-            np.column_stack([in_photo, gains]).astype(np.float32),
-            self.heads.triangles,
-            canvas,
-        )
+        light = -normals[:, 2] if infrared else imaging.shading(normals, rng)
+        in_photo = as_taken @ fit["rotation"][:2].T * fit["scale"] + fit["origin"]
+        screen = np.column_stack([vertices @ view.T + shift, vertices @ rotation[2]]).astype(np.float32)
+        attributes = np.column_stack([in_photo, light, self._tints(rng)]).astype(np.float32)
+        canvas = blank_canvas(SIZE, SIZE, 4)
+        draw(screen, attributes, self.heads.triangles, canvas)
         on_head = canvas[..., 0] < EMPTY
 
         texture = self._grey(index, rng, infrared)
         if turned is None:
-            linear = view @ fit["rotation"][:2].T * per_metre / fit["scale"]
+            linear = view @ fit["rotation"][:2].T / fit["scale"]
             warp = np.column_stack([linear, shift - linear @ fit["origin"]])
-            image = cv2.warpAffine(texture, warp, imaging.SHAPE, borderMode=cv2.BORDER_REPLICATE)
-            in_frame = cv2.warpAffine(np.ones(texture.shape, np.uint8), warp, imaging.SHAPE) > 0
-            image = imaging.blend(self.backdrop(rng), image, in_frame | on_head, 5)
+            image = self._surroundings(texture, warp, on_head, rng)
         else:
-            image = cv2.remap(
-                texture, canvas[..., 1], canvas[..., 2], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-            )
-            image = np.where(on_head, image, self.backdrop(rng))
-            image = np.where(
-                cv2.blur(on_head.astype(np.float32), (3, 3)) % 1 > 0.05, cv2.blur(image, (3, 3)), image
-            )
+            image = self.backdrop(rng)
+        if turned is not None or grimacing:
+            head = resample(texture, canvas[..., 1:3])
+            image = np.where(on_head, head * canvas[..., 4] if grimacing else head, image)
+            outline = cv2.blur(on_head.astype(np.float32), (3, 3)) % 1 > 0.05
+            image = np.where(outline, cv2.blur(image, (3, 3)), image)
         light = cv2.blur(np.where(on_head, canvas[..., 3], np.float32(0.5)), (3, 3))
         if infrared:
             image = imaging.as_infrared(image, light, on_head, rng)
         elif lamp:
             image = image * light
-        blocked = imaging.occluder(rng) if not plain and rng.random() < 0.15 else None
+        blocked = imaging.occluder(rng) if sometimes(0.12) else None
         if blocked is not None:
             image = imaging.blend(image, self.backdrop(rng), blocked, 3)
 
         pixels = np.zeros((2, SIZE, SIZE), np.uint8)
-        across = SIZE if plain or rng.random() < 0.55 else int(rng.uniform(34, 105))
-        pixels[GREY] = imaging.photograph(image, across, rng)
-        if rng.random() < 0.5:
+        pixels[GREY] = imaging.photograph(image, int(rng.uniform(34, 105)) if sometimes(0.4) else SIZE, rng)
+        if rng.random() < (0.8 if infrared else 0.4):
             pixels[DEPTH] = self._depth(canvas, per_metre, blocked, rng)
-        landmarks = fit["points"] @ view.T * per_metre + shift
-        sample = {
-            "pixels": pixels,
-            "landmarks": landmarks.astype(np.float32),
-            "rotation": rotation,
-            "photo": np.array(index),
-        }
+        sample = {"pixels": pixels, "landmarks": (points @ view.T + shift).astype(np.float32), "rotation": rotation}
+        sample["photo"] = np.array(index)
         return mirrored(sample) if rng.random() < 0.5 else sample
 
 
-def mirrored(samples: Arrays) -> Arrays:
+def mirrored(samples: Arrays, mirror: Array = MIRROR) -> Arrays:
     """One sample or many, as seen in a mirror."""
-    landmarks = samples["landmarks"][..., MIRROR, :] * np.float32([-1, 1]) + np.float32([SIZE - 1, 0])
-    rotation = _MIRROR_OPTICAL @ samples["rotation"] @ _MIRROR_FACE
-    return samples | {"pixels": samples["pixels"][..., ::-1], "landmarks": landmarks, "rotation": rotation}
+    flipped = samples | {"pixels": samples["pixels"][..., ::-1]}
+    flipped["landmarks"] = samples["landmarks"][..., mirror, :] * np.array([-1, 1], np.float32)
+    flipped["landmarks"][..., 0] += SIZE - 1
+    if "rotation" in samples:
+        flipped["rotation"] = _MIRROR_OPTICAL @ samples["rotation"] @ _MIRROR_FACE
+    return flipped
 
 
 def random_yaw(rng: Random) -> float:
-    return float(np.radians(abs(rng.normal(0, 13)) if rng.random() < 0.28 else rng.uniform(0, 86)))
+    return float(np.radians(abs(rng.normal(0, 13)) if rng.random() < 0.28 else rng.uniform(0, 85)))

@@ -9,7 +9,7 @@ from ...kernels import Array
 from ...landmarks.scheme import COUNT, SELLION
 
 IDENTITY_MODES = 50
-FACE, HEAD_AND_NECK = 0, 1  # upstream's part numbers
+FACE, HEAD_AND_NECK, MOUTH_SOCKET, GUMS_AND_TONGUE, TEETH = 0, 1, 2, 5, 6  # upstream's part numbers
 _DRAWN_MATERIALS = (0, 1, 2, 3, 4, 6)
 
 

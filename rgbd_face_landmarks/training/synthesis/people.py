@@ -16,20 +16,33 @@ NECK_PIVOT = np.array([-0.095, 0.0, -0.085])
 SKULL = np.array([-0.09, 0.0, 0.015])
 
 
+# How often a random person has each feature.
+FEATURES = {"long hair": 0.4, "beard": 0.15, "glasses": 0.2, "headwear": 0.13, "bun": 0.1}
+FEATURES |= {"raised hands": 0.3, "open mouth": 0.15, "child": 0.15}
+
+
+def random_features(rng: Random) -> set[str]:
+    return {feature for feature, share in FEATURES.items() if rng.random() < share}
+
+
+def random_size(features: set[str], rng: Random) -> float:
+    return rng.uniform(0.78, 0.95) if "child" in features else rng.normal(0.99, 0.025)
+
+
 def _ramp(values: Array, width: float) -> Array:
     return np.clip(values / width, 0, 1)
 
 
-def random_coefficients(heads: Heads, expressions: Array, rng: Random) -> Array:
-    """An identity, with one of the `expressions` seen in photographs, sometimes with the mouth wide open."""
+def random_coefficients(heads: Heads, expressions: Array, features: set[str], rng: Random) -> Array:
+    """An identity, with one of the `expressions` seen in photographs."""
     expression = expressions[rng.integers(len(expressions))] * rng.uniform(0, 1.2)
     coefficients = np.concatenate([rng.normal(0, 1, IDENTITY_MODES), expression])
-    if rng.random() < 0.15:
+    if "open mouth" in features:
         coefficients[heads.mode("jawOpen")] = rng.uniform(0.2, 0.9)
     return coefficients
 
 
-def groomed(heads: Heads, vertices: Array, rng: Random) -> Mesh:
+def _groomed(heads: Heads, vertices: Array, bearded: bool, rng: Random) -> Mesh:
     """The head with its scalp raised into hair, and sometimes a beard."""
     x, y, z = heads.neutral.T
     hairline = rng.uniform(0.045, 0.08) if rng.random() < 0.7 else rng.uniform(0.01, 0.04)
@@ -40,7 +53,7 @@ def groomed(heads: Heads, vertices: Array, rng: Random) -> Mesh:
     outward = vertices - SKULL
     raised = vertices + outward * (hair / np.linalg.norm(outward, axis=1))[:, None]
     dropout = scalp * rng.choice([0.0, 0.15, 0.4, 0.8], p=(0.35, 0.3, 0.25, 0.1))
-    if rng.random() < 0.15:
+    if bearded:
         beard = (
             _ramp(-0.055 - z, 0.04)
             * _ramp(x + 0.08, 0.03)
@@ -57,12 +70,20 @@ def groomed(heads: Heads, vertices: Array, rng: Random) -> Mesh:
 
 
 def _long_hair(rng: Random) -> Mesh:
-    heights = np.linspace(0.11, -rng.uniform(0.08, 0.35), 14)
-    radii = np.sqrt(1 - _ramp(heights - 0.01, 0.105) ** 2) * (1 + rng.uniform(-0.5, 1.2) * _ramp(-heights, 1))
-    veil = lathe(radii, heights, 21, start=rng.uniform(0.6, 1.4))
-    size = (rng.uniform(0.1, 0.125), rng.uniform(0.085, 0.115), 1)
-    veil = Mesh(veil.vertices * size + (-0.09, rng.normal(0, 0.005), 0), veil.triangles, rng.uniform(0, 0.4))
-    return crumpled(veil, rng, rng.uniform(0.002, 0.008), 0.07)
+    """A veil that hangs behind the ears, or hugs the cheeks as straight hair, hoods and headscarves do."""
+    heights = np.concatenate([np.linspace(0.125, 0.03, 8), np.linspace(0, -rng.uniform(0.08, 0.35), 10)])
+    radii = np.sqrt(1 - _ramp(heights - 0.015, 0.11) ** 2) * (1 + rng.uniform(-0.4, 1.5) * _ramp(-heights, 1))
+    hugging = rng.random() < 0.55
+    opening = np.full(len(heights), rng.uniform(0.5, 0.9) if hugging else rng.uniform(0.9, 1.5))
+    if hugging:
+        opening *= np.sqrt(_ramp(rng.uniform(0.02, 0.09) - heights, 0.06))
+        if rng.random() < 0.15:
+            opening *= np.sqrt(_ramp(heights + 0.14, 0.06))
+    veil = lathe(radii, heights, 25, start=opening)
+    size = (rng.uniform(0.088, 0.112), rng.uniform(0.08, 0.108), 1)
+    parted = veil.moved(from_vector(np.array([0, 0, rng.normal(0, 0.1)]))).vertices
+    veil = Mesh(parted * size + (-0.092, rng.normal(0, 0.004), 0), veil.triangles, rng.choice([0, 0.2, 0.4]))
+    return crumpled(veil, rng, rng.uniform(0.001, 0.006), 0.07)
 
 
 def _headwear(rng: Random) -> list[Mesh]:
@@ -97,9 +118,9 @@ def hand(wrist: Array, rng: Random) -> Mesh:
     return join(pieces).moved(from_vector(rng.normal(0, (0.6, 0.6, 1.5))), wrist)
 
 
-def _arm(side: int, width: float, rng: Random) -> list[Mesh]:
+def _arm(side: int, width: float, raised: bool, rng: Random) -> list[Mesh]:
     shoulder = np.array([-0.11, side * width, -0.26])
-    if rng.random() < 0.8:
+    if not raised:
         elbow = shoulder + rng.normal((0.02, side * 0.05, -0.27), 0.04)
         wrist = elbow + rng.normal((0.12, 0, -0.12), 0.1)
     else:
@@ -109,7 +130,7 @@ def _arm(side: int, width: float, rng: Random) -> list[Mesh]:
     return [limb(shoulder, elbow, radius), limb(elbow, wrist, radius * 0.75), hand(wrist, rng)]
 
 
-def body(rng: Random) -> Mesh:
+def body(rng: Random, raised_hands: bool = False) -> Mesh:
     width, chest = rng.uniform(0.16, 0.23), rng.uniform(0.1, 0.16)
     top = rng.uniform(-0.2, -0.14)
     torso = blob((-0.1, 0, top - 0.36), (chest, width, 0.35), rng.uniform(0.5, 0.8), 17)
@@ -121,30 +142,31 @@ def body(rng: Random) -> Mesh:
         pieces.append(crumpled(collar.moved(np.eye(3), (-0.1, 0, 0)), rng, 0.005, 0.08))
     if rng.random() < 0.2:
         pieces.append(blob((-0.27, 0, rng.uniform(-0.4, -0.1)), (0.06, rng.uniform(0.13, 0.28), 0.3), 0.4))
+    lowered = rng.integers(-1, 2)
     for side in (-1, 1):
+        arm = _arm(side, width, raised_hands and side != lowered, rng)
         hip = np.array([-0.1, side * 0.09, top - 0.65])
-        pieces += [*_arm(side, width, rng), limb(hip, hip + rng.normal((0.1, 0, -0.7), 0.12), 0.08)]
+        pieces += [*arm, limb(hip, hip + rng.normal((0.1, 0, -0.7), 0.12), 0.08)]
     return join(pieces)
 
 
-def person(heads: Heads, vertices: Array, rng: Random, head_turn: Array, with_body: bool = True) -> Mesh:
-    """A person around a head's `vertices`. `head_turn` is the head's rotation on the body."""
-    head = [groomed(heads, vertices, rng)]
-    if rng.random() < 0.35:
+def person(heads: Heads, vertices: Array, features: set[str], head_turn: Array, rng: Random) -> list[Mesh]:
+    """The head with all that it wears (its own `vertices` first), and the body. `head_turn` is between them."""
+    head = [_groomed(heads, vertices, "beard" in features, rng)]
+    if "long hair" in features:
         head.append(_long_hair(rng))
-    if rng.random() < 0.13:
+    if "headwear" in features:
         head += _headwear(rng)
-    if rng.random() < 0.2:
+    if "glasses" in features:
         head += _glasses(rng)
-    if rng.random() < 0.1:
+    if "bun" in features:
         head.append(blob(SKULL + rng.normal((-0.11, 0, 0.04), 0.03), rng.uniform(0.03, 0.06, 3)))
     whole = join(head)
     # The neck and long hair bend from the head's pose to the body's.
     follows_head = _ramp(whole.vertices[:, 2] + 0.41 * whole.vertices[:, 0] + 0.195, 0.055)[:, None]
     shift = NECK_PIVOT - NECK_PIVOT @ head_turn
     bent = follows_head * whole.vertices + (1 - follows_head) * (whole.vertices @ head_turn + shift)
-    whole = whole._replace(vertices=bent)
-    return join([whole, body(rng).moved(head_turn.T, shift)]) if with_body else whole
+    return [whole._replace(vertices=bent), body(rng, "raised hands" in features).moved(head_turn.T, shift)]
 
 
 def random_view(rng: Random) -> Array:

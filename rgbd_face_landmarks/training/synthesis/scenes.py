@@ -21,7 +21,7 @@ def _somewhere(camera: Camera, distance: float, rng: Random) -> Array:
     return camera.rays(rng.uniform((15, 15), (WIDTH - 15, HEIGHT - 25))) * distance
 
 
-def _room(camera: Camera, upright: Array, behind: float, rng: Random) -> list[Mesh]:
+def _room(camera: Camera, upright: Array, behind: float, things: int, rng: Random) -> list[Mesh]:
     meshes = []
     for _ in range(rng.choice([0, 1, 1, 2])):
         facing = upright @ from_vector(np.array([0, 0, rng.normal(0, 0.4)]))
@@ -29,7 +29,7 @@ def _room(camera: Camera, upright: Array, behind: float, rng: Random) -> list[Me
     if rng.random() < 0.4:
         floor = upright @ from_vector(np.array([0, -np.pi / 2, 0]))
         meshes.append(clutter.wall(rng).moved(floor, -upright[:, 2] * rng.uniform(0.7, 1.6)))
-    for _ in range(rng.integers(0, 14)):
+    for _ in range(things):
         distance = max(behind + rng.normal(0.1, 0.6), rng.uniform(0.6, 0.9))
         meshes.append(clutter.random_thing(rng).moved(upright, _somewhere(camera, distance, rng)))
     return meshes
@@ -53,6 +53,15 @@ def _exposure(depth: Array, camera: Camera, points: Array) -> float:
     return float(np.sum(depth[v[inside], u[inside]] > points[inside, 2] * 1000 - 90) / len(points))
 
 
+def _cut_out(depth: Array, camera: Camera, centre: Array, rng: Random) -> Array:
+    """Only a box around one face, as in a tight view or a stored crop."""
+    sides = np.array([[-1, -1, 0], [1, 1, 0]]) * rng.uniform(0.1, 0.2, (2, 3))
+    (left, top), (right, bottom) = np.maximum(camera.project(centre + sides), 0).astype(int)
+    cut = np.zeros_like(depth)
+    cut[top:bottom, left:right] = depth[top:bottom, left:right]
+    return cut
+
+
 def render_depth(meshes: list[Mesh], camera: Camera, size: tuple[int, int], rng: Random) -> Array:
     """True depth in millimetres, without the parts of dark surfaces that return nothing."""
     whole = join(meshes)
@@ -73,21 +82,24 @@ def random_scene(heads: Heads, expressions: Array, rng: Random) -> Arrays:
     poses = np.full((MAX_PEOPLE, 3, 4), np.nan)
     faces: list[Array] = []
     meshes: list[Mesh] = []
-    for _ in range(rng.integers(0, MAX_PEOPLE + 1) if rng.random() < 0.3 else MAX_PEOPLE):
+    empty = rng.random() < (0.33 if typical > 1 else 0.1)
+    for _ in range(0 if empty else 2 * MAX_PEOPLE):
         position = _somewhere(camera, max(typical * rng.lognormal(0, 0.15), 0.42), rng)
         apart = (
             np.linalg.norm(poses[:, :2, 3] / poses[:, 2:, 3] - position[:2] / position[2], axis=1) * typical
         )
-        if (apart < rng.uniform(0.17, 0.4)).any():
+        if len(faces) == MAX_PEOPLE or (apart < rng.uniform(0.2, 0.45)).any():
             continue
         rotation = along_ray(*position)[:, :3] @ people.random_view(rng)
         heading = upright.T @ rotation[:, 0]
         torso_yaw = np.arctan2(heading[1], heading[0])
         torso_yaw -= np.clip(torso_yaw * rng.uniform(-0.2, 1) + rng.normal(0, 0.3), -1.2, 1.2)
         torso = blend(upright @ FACING_CAMERA.T @ from_angles(torso_yaw, 0, 0), rotation, rng.uniform(0, 0.5))
-        size = rng.uniform(0.78, 0.95) if rng.random() < 0.15 else rng.normal(0.99, 0.025)
-        vertices = heads.shape(people.random_coefficients(heads, expressions, rng))
-        mesh = people.person(heads, vertices, rng, torso.T @ rotation, with_body=rng.random() < 0.9)
+        features = people.random_features(rng)
+        size = people.random_size(features, rng)
+        vertices = heads.shape(people.random_coefficients(heads, expressions, features, rng))
+        head_and_body = people.person(heads, vertices, features, torso.T @ rotation, rng)
+        mesh = join(head_and_body if rng.random() < 0.9 else head_and_body[:1])
         mesh = mesh.moved(rotation * size, position)
         face = vertices[heads.landmarks[17:]] @ rotation.T * size + position
         if (_hides(mesh, faces) or any(_hides(other, [face]) for other in meshes)) and rng.random() < 0.8:
@@ -95,11 +107,14 @@ def random_scene(heads: Heads, expressions: Array, rng: Random) -> Arrays:
         meshes.append(mesh)
         poses[len(faces)] = np.column_stack([rotation, position])
         faces.append(face)
-    room = _room(camera, upright, typical * 1.15, rng)
+    things = int(rng.integers(0, 12) if faces else rng.integers(8, 16) * typical)
+    room = _room(camera, upright, typical * 1.15, things, rng)
     meshes += [mesh for mesh in room if not _hides(mesh, faces) or rng.random() < 0.12]
     meshes = meshes or [clutter.wall(rng).moved(upright, (0, 0, 3))]
     depth = any_sensor(render_depth(meshes, camera, (HEIGHT, WIDTH), rng), focal, rng)
-    if rng.random() < 0.25:
+    if faces and rng.random() < 0.1:
+        depth = _cut_out(depth, camera, faces[0].mean(0), rng)
+    elif rng.random() < 0.2:
         depth[depth > 1000 * (typical * 1.3 + rng.uniform(0.15, 0.6))] = 0
     exposure = np.zeros(MAX_PEOPLE)
     exposure[: len(faces)] = [_exposure(depth, camera, points) for points in faces]

@@ -26,6 +26,12 @@ def noise(shape: tuple[int, ...], rng: Random, grain: float = 1.0) -> Array:
     return cut if grain <= 1 else cv2.resize(cut, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
 
 
+def resample(image: Array, places: Array, how: int = cv2.INTER_LINEAR) -> Array:
+    """An image's values at `places` (rows, columns, 2), with its edges repeated."""
+    across, down = places[..., 0].astype(np.float32), places[..., 1].astype(np.float32)
+    return cv2.remap(image, across, down, how, borderMode=cv2.BORDER_REPLICATE)
+
+
 def _smooth_surfaces(depth: Array, sigma: float, jump: float) -> Array:
     """Blur, except across steps deeper than `jump`."""
     valid = (depth > 0).astype(np.float32)
@@ -55,7 +61,11 @@ def _shadowed(disparity: Array, baseline_pixels: float) -> Array:
 
 def structured_light(depth: Array, focal: float, rng: Random) -> Array:
     """Kinect v1: blurred and stepped disparity, ragged edges, shadows, and holes on steep surfaces."""
-    depth = _ragged(_smooth_surfaces(depth, rng.uniform(1.0, 2.2), 15), rng, rng.uniform(0.6, 1.4))
+    if rng.random() < 0.5:
+        # The correlation window fattens near things and closes narrow gaps.
+        nearest = cv2.erode(np.where(depth > 0, depth, np.float32(1e5)), np.ones((3, 3), np.uint8))
+        depth = np.where((nearest < 1e5) & (np.abs(depth - nearest) > 40), nearest, depth)
+    depth = _ragged(_smooth_surfaces(depth, rng.uniform(1.0, 2.5), 20), rng, rng.uniform(0.5, 1.4))
     disparity = np.where(depth > 0, KINECT_DISPARITY / (depth + 1e-3), 0)
     lost = _shadowed(disparity, 75 * focal / KINECT_DISPARITY) | (depth == 0)
     lost |= _slope(depth, focal) * (1 + 0.4 * noise(depth.shape, rng, 3)) > rng.uniform(4, 30)
@@ -67,6 +77,8 @@ def time_of_flight(depth: Array, focal: float, rng: Random) -> Array:
     """Kinect v2 and Azure: white noise, flying pixels, and speckles of false depth where nothing returns."""
     slope = np.minimum(_slope(depth, focal), 6)
     mixed = _smooth_surfaces(depth, rng.uniform(0.5, 1.0), rng.uniform(20, 200))
+    # Light that bounces and scatters under the skin flattens a face's relief.
+    mixed += rng.uniform(0, 0.5) * (_smooth_surfaces(depth, rng.uniform(2, 6), 25) - depth)
     mixed += rng.uniform(0.7, 2.2) * (0.6 + depth / 2000) * (1 + 0.5 * slope) * noise(depth.shape, rng)
     measured = np.where((depth == 0) | (slope + noise(depth.shape, rng) > rng.uniform(5, 9)), 0, mixed)
     if rng.random() < 0.5 and depth.any():

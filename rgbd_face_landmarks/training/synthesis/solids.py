@@ -38,10 +38,10 @@ def sheet_triangles(rows: int, columns: int) -> Array:
 
 
 def lathe(
-    radii: Array, heights: Array, around: int = 17, start: float = 0.0, squareness: float = 1.0
+    radii: Array, heights: Array, around: int = 17, start: Array | float = 0.0, squareness: float = 1.0
 ) -> Mesh:
     """A profile turned about z, from the angle `start` round to `-start`. Less `squareness` is more square."""
-    angle = np.linspace(start, 2 * np.pi - start, around)
+    angle = np.linspace(start, 2 * np.pi - start, around, axis=-1)
     ring = np.stack([np.cos(angle), np.sin(angle)], -1)
     ring = np.sign(ring) * np.abs(ring) ** squareness
     vertices = np.dstack([radii[:, None, None] * ring, np.repeat(heights[:, None], around, 1)])

@@ -1,0 +1,1 @@
+"""Experiments that train and score: the papers' claims, and the shipped model on held-out people."""

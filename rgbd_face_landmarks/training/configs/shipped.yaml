@@ -1,0 +1,20 @@
+# The shipped model. `rgbd-faces train all` starts from these settings.
+scenes: 14000
+faces: 240000
+landmarks:
+  views: [0, 33, 66]
+  attempts_per_crop: 3
+  attempts: 280000
+  component_level:
+    stages: 3
+    probes: 600
+    reach: [0.35, 0.2]
+    intensity_share: 0.85
+    boosting: {ferns: 300, tests: 6, tries: 600, ridge: 400, selection_rows: 20000}
+  landmark_level:
+    stages: 7
+    probes: 1000
+    reach: [0.15, 0.05]
+    intensity_share: 0.93
+    outlier_limit: 1.8
+    boosting: {ferns: 400, width: 48, tries: 600, local_share: 0.8, ridge: 600, selection_rows: 20000}

@@ -1,0 +1,80 @@
+"""Seeded odd input through every run-time kernel. test_odd_input.py runs this with bounds checking on."""
+
+import sys
+from pathlib import Path
+
+import numba
+import numpy as np
+
+from rgbd_face_landmarks import Camera, FaceTracker, Rig
+from rgbd_face_landmarks.geometry.rotations import from_vector
+from rgbd_face_landmarks.shot import checked_shot
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from scenes import clip, moved
+
+
+def odd_frame(rng):
+    image, depth = moved(clip()[rng.integers(45)], *rng.normal(0, rng.choice([5, 200]), 2), rng.choice([0.4, 1, 1, 3]))
+    kind = rng.integers(12)
+    if kind == 0:
+        depth = rng.integers(0, rng.choice([2, 1500, 65536]), depth.shape, dtype=np.uint16)
+    elif kind == 1:
+        depth[:] = rng.choice([0, 1, 300, 65535])
+    elif kind == 2:
+        odd = rng.choice([np.nan, np.inf, -np.inf, -1, 1e38, 1e-30], depth.shape)
+        depth = np.where(rng.random(depth.shape) < rng.random(), odd, depth / 1000)
+    elif kind == 3:
+        rows, columns = (slice(start, start + rng.choice([1, 2, 3, 40, 150])) for start in rng.integers(100, 250, 2))
+        image, depth = image[rows, columns], depth[rows, columns]
+    elif kind == 4:
+        image, depth = image[::-1, ::2], depth[::-1, ::2]
+    elif kind == 5:
+        image = rng.integers(0, rng.choice([1, 2, 65536]), depth.shape, dtype=np.uint16)
+    image.flags.writeable = depth.flags.writeable = False
+    return None if kind == 6 else image, depth
+
+
+def odd_camera(rng):
+    focal = rng.choice([10, 60, 525, 525, 5000, 100_000], 2)
+    centre = rng.choice([-100_000, 0, 320, 240, 100_000], 2)
+    distortion = rng.normal(0, rng.choice([0, 0.1, 1000]), 8)
+    return Camera(*focal, *centre, distortion, fisheye=rng.random() < 0.3)
+
+
+def check(faces):
+    for face in faces:
+        numbers = (face.position, face.rotation, face.covariance, face.landmarks, face.points, face.quaternion)
+        assert all(np.isfinite(part).all() for part in numbers), face
+        assert 0 <= face.confidence <= 1
+    return len(faces)
+
+
+def main(seed, rounds):
+    assert numba.config.BOUNDSCHECK
+    rng, tracker, usual = np.random.default_rng(seed), FaceTracker(min_confidence=0), clip()[0].camera
+    stamp, found, refused = 0.0, 0, 0
+    for _ in range(rounds):
+        image, depth = odd_frame(rng)
+        turn = from_vector(rng.normal(0, rng.choice([0.01, 2]), 3))
+        camera = (usual, usual, odd_camera(rng), Rig(odd_camera(rng), usual, turn, rng.normal(0, 0.3, 3)))[rng.integers(4)]
+        stamp += rng.choice([0.033, 0.033, 0.033, 0, 1e-9, -1, 1e9])
+        corner = rng.uniform(-300, 0, 2)
+        try:
+            found += check(tracker.track(image, depth, camera, stamp)) + check(tracker.detect(image, depth, camera))
+        except ValueError as error:
+            assert "millimetres" in str(error)
+            refused += 1
+            continue
+        # The search seldom lands on nonsense, so the later steps are also sent there directly.
+        pose = np.column_stack([from_vector(rng.normal(0, 2, 3)), rng.normal(0, rng.choice([0.01, 1, 1e6]), 3)])
+        for track in tracker._tracks.live:
+            tracker._pipeline.follow(checked_shot(image, depth, camera), track.head, pose)
+        if image is not None:
+            box = (*corner, *rng.uniform(0, rng.choice([1, 700, 30_000]), 2))
+            assert np.isfinite(tracker.align(image, box, depth)).all()
+    assert found > rounds / 4 and refused < rounds / 10, (found, refused)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
