@@ -16,13 +16,15 @@ setup(
     packages=find_packages(include=["rgbd_face_landmarks*"]),
     package_data={"": ["*.npz", "*.yaml", "configs/*.yaml", "demo_clip/*.*", "demo_clip/*/*"]},
     install_requires=[
+        "backports.zstd; python_version < '3.14'",
+        "lz4",
         "matplotlib>=3.5",
         "numba>=0.57,!=0.58.0",  # 0.58.0 installs beside numpy 1.21, but refuses to import
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "pillow>=9",
         "PyYAML>=5.4",
-        "rosbags>=0.10",
+        "rosbags>=0.11.9",
         "tqdm>=4.57",
     ],
     extras_require={"test": ["hypothesis", "mypy", "pytest>=7", "ruff", "types-PyYAML", "types-tqdm"]},

@@ -8,7 +8,7 @@ from .kernels import Array
 
 @dataclass(eq=False)
 class Face:
-    """Metres, radians and pixels, in the image camera's optical frame (the depth camera's without an image)."""
+    """Metres, radians and pixels, in the image's optical frame (the depth's, without an image)."""
 
     id: int
     confidence: float  # 0 to 1

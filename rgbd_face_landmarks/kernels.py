@@ -20,12 +20,22 @@ except AttributeError as error:
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Wraps a constant argument, for whose value numba would otherwise compile a kernel once more.
+I64: Any = np.int64
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "rgbd_face_landmarks"
 
 # Reordered sums let loops vectorise. The flags that assume away NaN and infinity stay off.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 # numba notices edits to a kernel's own file only, so the files that others inline name the cache.
-_INLINED = ("kernels.py", "geometry/lens.py", "geometry/linear.py", "ferns/ensemble.py", "ferns/lanes.py", "detection/patches.py")
+_INLINED = (
+    "kernels.py",
+    "geometry/lens.py",
+    "geometry/linear.py",
+    "ferns/ensemble.py",
+    "ferns/lanes.py",
+    "detection/patches.py",
+)
 
 
 def _cache_folder() -> str:

@@ -79,7 +79,7 @@ class Pipeline:
         return face_score(self.depth_verifier, window, pose), pose
 
     def _look(self, shot: Shot, head: Head, tracked: bool) -> float | None:
-        """Steps 2 to 6: give the head its landmarks. Returns their score, or None if there is nothing to see."""
+        """Steps 2 to 6: give the head its landmarks. Returns their score, or None in the dark."""
         head.sight = Sight(NO_LANDMARKS, shot.image_lens, shot.depth_to_image)
         if shot.image is None:
             return None
@@ -91,9 +91,7 @@ class Pipeline:
             weight = depth_weight(head.covariance[3:, 3:])
             if weight < 1 - NEGLIGIBLE_IMAGE_WEIGHT:
                 rotation = fuse(rotation, image_rotation(self.image_pose, pixels), weight)
-        starts = aligned_starts(
-            self.landmarker, 1 if tracked else NEW_FACE_STARTS, rotation, guide
-        )
+        starts = aligned_starts(self.landmarker, 1 if tracked else NEW_FACE_STARTS, rotation, guide)
         skipped = TRACKING_SKIPS_STAGES if tracked and head.coverage > 0.7 else 0
         shape = locate(self.landmarker, pixels, starts, view_yaw(rotation), skipped)
         score = judge(self.image_verifier, pixels, shape)

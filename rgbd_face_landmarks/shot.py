@@ -70,7 +70,8 @@ def checked_depth(depth: object) -> Array:
 def check_registered(image: Array, depth: Array) -> None:
     if image.shape[:2] != depth.shape:
         raise ValueError(
-            f"the image is {image.shape[1]}x{image.shape[0]} but the depth is {depth.shape[1]}x{depth.shape[0]}; "
+            f"the image is {image.shape[1]}x{image.shape[0]} "
+            f"but the depth is {depth.shape[1]}x{depth.shape[0]}; "
             "depth must be registered to the image, or the camera must be a Rig"
         )
 

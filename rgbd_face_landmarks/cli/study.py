@@ -20,7 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--out", type=options.user_path, metavar="FILE.json")
     parser.add_argument("--model", type=options.user_path, metavar="FILE", help="in place of the shipped one")
     parser.add_argument(
-        "--amount", type=options.positive_number, default=1.0, help="scales the number of rendered test samples"
+        "--amount",
+        type=options.positive_number,
+        default=1.0,
+        help="scales the number of rendered test samples",
     )
     options.add_cache_option(parser)
 

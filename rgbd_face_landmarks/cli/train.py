@@ -28,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="YAML",
         help="a file, or one of cao2015, zhang2014, quick; may be repeated, and later ones win",
     )
-    parser.add_argument("--base", type=path, metavar="MODEL.npz", help="gives the other stages (default: shipped)")
+    parser.add_argument(
+        "--base", type=path, metavar="MODEL.npz", help="gives the other stages (default: shipped)"
+    )
     parser.add_argument("--seed", type=int, help="default: the config's, or 0")
     options.add_cache_option(parser)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.depth import millimetres
-from ..kernels import Array, inline, kernel
+from ..kernels import I64, Array, inline, kernel
 
 GRID_FOCAL = 145.0  # cells are about 7 mm wide at 1 m
 PATCH_RADIUS = 12  # in steps of PATCH_STEP
@@ -46,7 +46,9 @@ def _mean_of_nearest(samples: Array) -> Array:
             limit = min(min(a, b), min(c, d)) + np.float32(60)
             wa, wb = one if a < limit else zero, one if b < limit else zero
             wc, wd = one if c < limit else zero, one if d < limit else zero
-            cells[y, x] = np.int32((wa * a + wb * b + wc * c + wd * d) / (wa + wb + wc + wd) + np.float32(0.5))
+            cells[y, x] = np.int32(
+                (wa * a + wb * b + wc * c + wd * d) / (wa + wb + wc + wd) + np.float32(0.5)
+            )
     return cells
 
 
@@ -92,9 +94,9 @@ def choose_patches(grid: Grid, farthest: float) -> Array:
             columns[np.uint64(found)] = x
             found += (depth[y, x] >= least[x & 15]) & (depth[y, x] <= most)
         for i in range(found):
-            x, row = np.int64(columns[i]), np.uint64(count)
-            z = np.int64(depth[y, np.uint64(x)])
-            scale = np.int64(np.float32(256 * PATCH_STEP * focal) / np.float32(z))
+            x, row = I64(columns[i]), np.uint64(count)
+            z = I64(depth[y, np.uint64(x)])
+            scale = I64(np.float32(256 * PATCH_STEP * focal) / np.float32(z))
             patches[row, 0], patches[row, 1], patches[row, 2], patches[row, 3] = x, y, z, scale
             count += _stands_out(depth, x, y, z, scale)
     return patches[:count]

@@ -1,4 +1,4 @@
-"""Ferns over depth probes that are fixed to the head: they correct a rough pose, and tell faces from the rest."""
+"""Ferns over depth probes that are fixed to the head: they correct a rough pose, and verify a face."""
 
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ class DepthFerns(NamedTuple):
 
 @kernel
 def probe_depth(probes: Array, window: Window, pose: Array) -> Array:
-    """How far the surface lies behind each probe. Value 0 is a constant, so that a test can read one probe."""
+    """How far the surface lies behind each probe. Value 0 is constant, so a test can read one probe."""
     depth, lens = window.depth, window.lens
     values = np.zeros(len(probes), np.int16)
     for i in range(1, len(probes)):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import Array, inline, kernel
+from ..kernels import I64, Array, inline, kernel
 from .lanes import LANES, sum_lanes
 
 
@@ -35,9 +35,9 @@ def find_leaves(pairs: Array, thresholds: Array, values: Array, reached: Array) 
     tests = pairs.shape[1]
     # With the usual sizes as constants, the compiler unrolls the tests.
     if tests == 5:
-        _run_tests(pairs, thresholds, values, reached, np.int64(5))
+        _run_tests(pairs, thresholds, values, reached, I64(5))
     elif tests == 6:
-        _run_tests(pairs, thresholds, values, reached, np.int64(6))
+        _run_tests(pairs, thresholds, values, reached, I64(6))
     else:
         _run_tests(pairs, thresholds, values, reached, tests)
 

@@ -1,4 +1,4 @@
-"""The sum of leaves, in vector registers. As a plain loop it goes through memory and is three times slower."""
+"""The sum of leaves, in vector registers. A plain loop goes through memory, and is three times slower."""
 
 from typing import Any
 
@@ -18,7 +18,9 @@ def sum_lanes(_: Any, leaves: Any, starts: Any, first: Any, total: Any) -> Any:
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        leaves, starts, total = (context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 1, 3))
+        leaves, starts, total = (
+            context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 1, 3)
+        )
         narrow, wide = ir.VectorType(ir.IntType(8), LANES), ir.VectorType(ir.IntType(32), LANES)
         sums = cgutils.alloca_once_value(builder, ir.Constant(wide, None))
         base = builder.gep(leaves.data, [values[2]])

@@ -15,7 +15,7 @@ FOCAL_RANGE = (10.0, 100_000.0)
 
 @dataclass(frozen=True)
 class Camera:
-    """Intrinsics in pixels. `distortion` is in OpenCV's order: k1 k2 p1 p2 k3 k4 k5 k6, or a fisheye's k1-k4."""
+    """Intrinsics in pixels. `distortion` is OpenCV's k1 k2 p1 p2 k3 k4 k5 k6, or a fisheye's k1-k4."""
 
     fx: float
     fy: float

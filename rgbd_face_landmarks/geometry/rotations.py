@@ -12,7 +12,7 @@ FACING_CAMERA = np.array([[0.0, 1.0, 0.0], [0.0, 0.0, -1.0], [-1.0, 0.0, 0.0]])
 
 
 def from_angles(yaw: float, pitch: float, roll: float) -> Array:
-    """Turn about the face's z (to the person's left), then its y (down), then its x (to their right shoulder)."""
+    """Turn about the face's z (to the person's left), its y (down), then its x (to their right)."""
     cy, cp, cr = math.cos(yaw), math.cos(pitch), math.cos(roll)
     sy, sp, sr = math.sin(yaw), math.sin(pitch), math.sin(roll)
     return np.array(

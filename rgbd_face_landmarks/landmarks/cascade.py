@@ -75,7 +75,7 @@ def _face_slope(depth: Array, shape: Array) -> tuple[float, float]:
 
 @kernel
 def probe(level: Level, stage: int, pixels: Array, shape: Array, values: Array) -> tuple[float, float]:
-    """Read a stage's shape-indexed `values`. Returns the rotation and scale from the mean shape to `shape`."""
+    """Read a stage's shape-indexed `values`. Returns the turn and scale from the mean shape to `shape`."""
     anchors, offsets, greys = level.anchors[stage], level.offsets[stage], level.grey_probes
     turn = similarity(level.mean, shape)
     a, b = F32(turn[0]), F32(turn[1])

@@ -77,7 +77,7 @@ def _sample_grey(image: Array, origin: Array, step: float, grey: Array) -> None:
     gain = np.float32(160.0**2 * (SIZE // 2) ** 2 / total)
     for y in range(SIZE):
         for x in range(SIZE):
-            grey[y, x] = np.int32(min(math.sqrt(levels[y, x] * gain), np.float32(255)))
+            grey[y, x] = np.int32(min(math.sqrt(levels[y, x] * gain), 255.0))
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The model file: one versioned .npz whose keys are paths through the stages, such as `detector.forest.gates`."""
+"""The model file: a versioned .npz whose keys are paths through the stages, as `detector.forest.gates`."""
 
 import os
 import tokenize

@@ -11,7 +11,7 @@ import numpy as np
 from ..geometry.depth import Window
 from ..geometry.lens import to_pixel, to_ray
 from ..geometry.linear import compose, factor, nudge, rotate, solve, transform, unrotate
-from ..kernels import Array, inline, kernel
+from ..kernels import I64, Array, inline, kernel
 from ..landmarks.scheme import COUNT
 
 SHIFT, SHAPE = 6, 8  # where these start among the unknowns
@@ -190,10 +190,10 @@ def fit_head(
         shape = shape_of(head, state, points)
         jacobian = np.zeros((size + 1, skin + 2 * len(sight.landmarks)), F32)
         coverage = _depth_rows(head, shape, window, pose, schedule[iteration, 0], rows)
-        _fill_jacobian(head, shape, rows, np.int64(COUNT), points, jacobian, np.int64(0))
+        _fill_jacobian(head, shape, rows, I64(COUNT), points, jacobian, I64(0))
         for axis in range(2 if len(sight.landmarks) else 0):
             _landmark_rows(head, shape, sight, pose, state, axis, rows)
-            _fill_jacobian(head, shape, rows, np.int64(0), np.int64(COUNT), jacobian, skin + axis * COUNT)
+            _fill_jacobian(head, shape, rows, I64(0), I64(COUNT), jacobian, skin + axis * COUNT)
             for i in range(COUNT):
                 jacobian[SHIFT + axis, skin + axis * COUNT + i] = rows[4, i]
         _normal_equations(jacobian, normal)

@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry.depth import Window
 from ..geometry.lens import NEAREST, to_pixel, to_ray
 from ..geometry.linear import along_ray, compose, rotate, transform, unrotate
-from ..kernels import Array, inline, kernel
+from ..kernels import I64, Array, inline, kernel
 from ..landmarks.scheme import COUNT, SELLION
 from .head_fit import SHIFT, HeadModel, Sight, depth_at, shape_of
 
@@ -38,7 +38,7 @@ def expected_view(
 
     Also x, y and scale such that `depth pixel = (x, y) + scale * image pixel` on the face.
     """
-    seen, shape = seen_pose(pose, state, sight.depth_to_image), shape_of(head, state, np.int64(COUNT))
+    seen, shape = seen_pose(pose, state, sight.depth_to_image), shape_of(head, state, I64(COUNT))
     pixels, rotation = np.empty((COUNT, 2)), np.empty((3, 3))
     for i in range(COUNT):
         x, y, z = transform(seen, float(shape[0, i]), float(shape[1, i]), float(shape[2, i]))
@@ -53,8 +53,8 @@ def expected_view(
 
 @kernel
 def face_points(head: HeadModel, state: Array, pose: Array, sight: Sight) -> Array:
-    """Landmarks (68, 3) in the face frame: on their pixels' rays at the model's depth; hidden ones on the model."""
-    seen, shape = seen_pose(pose, state, sight.depth_to_image), shape_of(head, state, np.int64(COUNT))
+    """Landmarks (68, 3) in the face frame: on their pixels' rays, or on the model where hidden."""
+    seen, shape = seen_pose(pose, state, sight.depth_to_image), shape_of(head, state, I64(COUNT))
     points = np.empty((COUNT, 3))
     for i in range(COUNT):
         px, py, pz = float(shape[0, i]), float(shape[1, i]), float(shape[2, i])

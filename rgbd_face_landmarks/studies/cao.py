@@ -40,14 +40,21 @@ def cross_validate(lab: Lab, train: list[Sample]) -> Score:
         total = 0.0
         for left_out in (people[fold::FOLDS] for fold in range(FOLDS)):
             held = [sample for sample in train if sample.person in left_out]
-            model = lab.landmarker([sample for sample in train if sample.person not in left_out], _paper(rho, alpha, 150))
+            model = lab.landmarker(
+                [sample for sample in train if sample.person not in left_out], _paper(rho, alpha, 150)
+            )
             total += error_of(model, held) * len(held)
         return total / len(train)
 
     by_rho = {rho: error(rho, 0.2) for rho in RHOS}
     rho = min(by_rho, key=lambda key: by_rho[key])
     by_alpha = {alpha: error(rho, alpha) for alpha in ALPHAS}
-    return {"rho": rho, "alpha": min(by_alpha, key=lambda key: by_alpha[key]), "by_rho": by_rho, "by_alpha": by_alpha}
+    return {
+        "rho": rho,
+        "alpha": min(by_alpha, key=lambda key: by_alpha[key]),
+        "by_rho": by_rho,
+        "by_alpha": by_alpha,
+    }
 
 
 def milliseconds_to_align(model: Model, samples: Sequence[Sample]) -> float:
@@ -96,8 +103,14 @@ def run(lab: Lab) -> Iterator[tuple[str, Score]]:
     start = time.process_time()
     both = lab.landmarker(train, read_settings("cao2015"), afresh=True)
     yield "speed", {"train_cpu_s": time.process_time() - start, "align_ms": milliseconds_to_align(both, test)}
-    variants = {"cross_validated": (chosen["rho"], chosen["alpha"]), "intensity": (1.0, 0.2), "depth": (0.0, 0.2)}
-    errors = {name: error_of(lab.landmarker(train, _paper(*values)), test) for name, values in variants.items()}
+    variants = {
+        "cross_validated": (chosen["rho"], chosen["alpha"]),
+        "intensity": (1.0, 0.2),
+        "depth": (0.0, 0.2),
+    }
+    errors = {
+        name: error_of(lab.landmarker(train, _paper(*values)), test) for name, values in variants.items()
+    }
     yield "papers_settings", {"both": error_of(both, test)} | errors
     yield "drift", drift(both, test[::27])
     yield "our_defaults", {"error": error_of(lab.landmarker(train, Settings()), test)}

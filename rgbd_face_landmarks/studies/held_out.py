@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from typing import Any
 
 import cv2
 import numpy as np
@@ -39,7 +40,7 @@ def _only(score: Score, *keys: str) -> Score:
 
 
 def hard_cases(lab: Lab, tracker: FaceTracker) -> Score:
-    cases = {name: (set(), *pose) for name, pose in POSES.items()}
+    cases: dict[str, Any] = {name: (set(), *pose) for name, pose in POSES.items()}
     cases |= {feature: ({feature}, (0, 0, 0), AHEAD) for feature in FEATURES}
     results = {}
     for name, (features, held, place) in progress(cases.items(), "hard cases"):
@@ -55,7 +56,7 @@ def hard_cases(lab: Lab, tracker: FaceTracker) -> Score:
 
 
 def not_faces(lab: Lab, tracker: FaceTracker) -> Score:
-    """False faces in frames of the back of a head, a ball, and a life-size printed portrait, at 0.7 to 2 m."""
+    """False faces on the back of a head, a ball, and a life-size printed portrait, at 0.7 to 2 m."""
     rng, counts = np.random.default_rng(3), {"back of a head": 0, "ball": 0, "printed portrait": 0}
     for _ in progress(lab.some(30), "not faces"):
         position = np.array([rng.normal(0, 0.1), 0, rng.uniform(0.7, 2.0)])
@@ -70,7 +71,9 @@ def not_faces(lab: Lab, tracker: FaceTracker) -> Score:
         )
         for name, (colour, depth) in zip(counts, frames, strict=True):
             assert depth is not None
-            counts[name] += len(tracker.detect(colour, depth, KINECT)) + len(tracker.detect(None, depth, KINECT))
+            counts[name] += len(tracker.detect(colour, depth, KINECT)) + len(
+                tracker.detect(None, depth, KINECT)
+            )
     return counts | {"frames_of_each": 2 * len(lab.some(30))}
 
 
@@ -84,7 +87,7 @@ def clutter(lab: Lab, tracker: FaceTracker) -> Score:
 
 
 def fairface_groups(lab: Lab, tracker: FaceTracker) -> Score:
-    """`align` against the teacher's labels, over the distance between the outer eye corners, up to 30 degrees."""
+    """`align` against the teacher's labels, over the outer eye corners' distance, up to 30 degrees."""
     with open(lab.data / "train/fairface/fairface_label_train.csv", encoding="utf-8-sig") as file:
         rows = {row["file"].rpartition("/")[2]: row for row in csv.DictReader(file)}
     photos = lab.corpus.photos(held_out=True)
@@ -96,14 +99,23 @@ def fairface_groups(lab: Lab, tracker: FaceTracker) -> Score:
             sample = Sample(path.name, "", given(cv2.imread(str(path))), landmarks=landmarks)
             for group in (rows[path.name]["race"], rows[path.name]["gender"]):
                 groups.setdefault(group, []).append(sample)
-    return {group: _only(score_alignment(tracker, groups[group]), "error", "median", "count") for group in sorted(groups)}
+    return {
+        group: _only(score_alignment(tracker, groups[group]), "error", "median", "count")
+        for group in sorted(groups)
+    }
 
 
 def points_in_3d(lab: Lab, tracker: FaceTracker) -> Score:
     rng = np.random.default_rng(4)
-    samples = [lab.portrait(set(), rng.uniform(-1, 1, 3) * USUAL_ANGLES, np.array(AHEAD), rng) for _ in lab.some(80)]
+    samples = [
+        lab.portrait(set(), rng.uniform(-1, 1, 3) * USUAL_ANGLES, np.array(AHEAD), rng) for _ in lab.some(80)
+    ]
     points, pose = score_points(tracker, samples), score_pose(tracker, samples, use_image=True)
-    return _only(points, "ten_points_mm", "error", "found", "count") | {"degrees": pose["error"]} | pose["covariance"]
+    return (
+        _only(points, "ten_points_mm", "error", "found", "count")
+        | {"degrees": pose["error"]}
+        | pose["covariance"]
+    )
 
 
 def run(lab: Lab) -> Iterator[tuple[str, Score]]:

@@ -1,4 +1,4 @@
-"""What the studies share: the data, the model under test, and held-out people in front of a simulated Kinect."""
+"""What the studies share: the data, the model under test, and held-out people before a simulated Kinect."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -42,7 +42,9 @@ class Lab:
     def landmarker(self, samples: Sequence[Sample], settings: Settings, afresh: bool = False) -> Model:
         """`afresh` uses no checkpoint, so that the training can be timed."""
         with tempfile.TemporaryDirectory() as empty:
-            return train_landmarks(samples, self.model, settings, Path(empty) if afresh else self.checkpoints.folder)
+            return train_landmarks(
+                samples, self.model, settings, Path(empty) if afresh else self.checkpoints.folder
+            )
 
     def actor(self, features: set[str], rng: Random) -> Actor:
         """A held-out person, textured from a frontal photograph of their whole head."""
@@ -52,7 +54,9 @@ class Lab:
         coefficients = photos.fits["coefficients"][index].copy()
         if "open mouth" in features:
             coefficients[heads.mode("jawOpen")] = rng.uniform(0.4, 0.8)
-        return Actor(heads, coefficients, vertex_colours(heads, photos, index), features, int(rng.integers(2**31)))
+        return Actor(
+            heads, coefficients, vertex_colours(heads, photos, index), features, int(rng.integers(2**31))
+        )
 
     def portrait(self, features: set[str], degrees: Array, position: Array, rng: Random) -> Sample:
         """A frame of one person, whose yaw, pitch and roll are relative to the viewing ray."""
@@ -67,7 +71,13 @@ class Lab:
         rng = np.random.default_rng(1)
         faces = [renderer.sample(rng, np.radians(rng.uniform(0, 75)), plain=True) for _ in self.some(count)]
         return [
-            Sample("rendered", "", given(face["pixels"][GREY]), landmarks=face["landmarks"], rotation=face["rotation"])
+            Sample(
+                "rendered",
+                "",
+                given(face["pixels"][GREY]),
+                landmarks=face["landmarks"],
+                rotation=face["rotation"],
+            )
             for face in faces
         ]
 

@@ -52,7 +52,9 @@ def pose_sources(lab: Lab, samples: Sequence[Sample], on_depth: PoseFerns) -> Sc
         if face is None or gaps.min(initial=1) > 0.1:
             continue
         pose = poses[gaps.argmin()]
-        weight = depth_weight(_vote_covariance(collect_votes(detector.forest, shot.depth, shot.depth_lens, 4.0), pose))
+        weight = depth_weight(
+            _vote_covariance(collect_votes(detector.forest, shot.depth, shot.depth_lens, 4.0), pose)
+        )
         head = new_head(detector.head, window_around(shot.depth, shot.depth_lens, pose), pose)
         pixels, ray = crop_head(detector.head, shot, head)[0].pixels, along_ray(*pose[:, 3])[:, :3]
         rotations = {"forest": pose[:, :3], "head_fit": face.rotation}
@@ -62,18 +64,25 @@ def pose_sources(lab: Lab, samples: Sequence[Sample], on_depth: PoseFerns) -> Sc
         for name, rotation in rotations.items():
             miss = np.abs(np.subtract(angles(rotation), angles(sample.rotation))).mean()
             errors.setdefault(name, []).append(float(np.degrees(miss)))
-    return {name: float(np.mean(misses)) for name, misses in errors.items()} | {"frames": len(errors["forest"])}
+    return {name: float(np.mean(misses)) for name, misses in errors.items()} | {
+        "frames": len(errors["forest"])
+    }
 
 
 def pose(lab: Lab) -> Score:
     settings, faces = read_settings("quick").pose, lab.corpus.faces(80_000)
     faces = select(faces, faces["pixels"][:, DEPTH, 56, 56] > 0)
     on_depth = lab.checkpoints.given(settings).stage(
-        "depth-crop-pose", PoseFerns, lambda rng: learn_image_pose(faces, replace(settings, channel="depth"), rng)
+        "depth-crop-pose",
+        PoseFerns,
+        lambda rng: learn_image_pose(faces, replace(settings, channel="depth"), rng),
     )
     rng, ahead = np.random.default_rng(5), np.array([0, 0, 1.0])
     rendered = [lab.portrait(set(), rng.uniform(-1, 1, 3) * (60, 35, 25), ahead, rng) for _ in lab.some(120)]
-    return {"rendered": pose_sources(lab, rendered, on_depth), "biwi/11": pose_sources(lab, lab.real("biwi/11"), on_depth)}
+    return {
+        "rendered": pose_sources(lab, rendered, on_depth),
+        "biwi/11": pose_sources(lab, lab.real("biwi/11"), on_depth),
+    }
 
 
 def learners(lab: Lab) -> Score:
@@ -92,10 +101,16 @@ def learners(lab: Lab) -> Score:
 def views(lab: Lab) -> Score:
     """Small models from the same rendered faces, which differ only in their views."""
     settings, results = read_settings("quick"), {}
-    faces, turned, photographs = lab.corpus.faces(settings.faces), lab.turned_faces(600), lab.real("300w_common")
+    faces, turned, photographs = (
+        lab.corpus.faces(settings.faces),
+        lab.turned_faces(600),
+        lab.real("300w_common"),
+    )
     single = replace(settings.landmarks, views=[0], attempts=2 * settings.landmarks.attempts)
     for name, plan in (("conditional", settings.landmarks), ("single", single)):
-        landmarker = learn_landmarker(faces, lab.model.landmarker.starts, plan, lab.checkpoints.given("views"))
+        landmarker = learn_landmarker(
+            faces, lab.model.landmarker.starts, plan, lab.checkpoints.given("views")
+        )
         tracker = FaceTracker(Model(landmarker, lab.model.image_pose))
         results[name] = {
             "rendered": score_wide_angles(tracker, turned)["error"],
@@ -109,7 +124,9 @@ def _first_stages(levels: Sequence[Level], count: int) -> tuple[Level, ...]:
     for level in levels:
         if count > 0:
             ferns = type(level.ferns)(*[array[:count] for array in level.ferns])
-            kept.append(level._replace(anchors=level.anchors[:count], offsets=level.offsets[:count], ferns=ferns))
+            kept.append(
+                level._replace(anchors=level.anchors[:count], offsets=level.offsets[:count], ferns=ferns)
+            )
         count -= len(level.anchors)
     return tuple(kept)
 
@@ -137,7 +154,10 @@ def occlusion(lab: Lab) -> Score:
         return replace(sample, load=given(image))
 
     shares = (0, 0.05, 0.1, 0.2, 0.3)
-    return {str(share): score_300w(tracker, [covered(sample, share) for sample in samples])["error"] for share in shares}
+    return {
+        str(share): score_300w(tracker, [covered(sample, share) for sample in samples])["error"]
+        for share in shares
+    }
 
 
 def run(lab: Lab) -> Iterator[tuple[str, Score]]:

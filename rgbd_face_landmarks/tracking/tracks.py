@@ -54,7 +54,7 @@ class Tracks:
         self.live, self.lost = [], []
 
     def keep(self, followed: dict[Track, Head], stamp: float) -> None:
-        """Move the tracks that were followed, and lose the rest. Of two on one head, the one that jumped loses."""
+        """Move the followed tracks, and lose the rest. Of two on one head, the one that jumped loses."""
         kept: list[Track] = []
         if len(followed) > 1:
             followed = dict(

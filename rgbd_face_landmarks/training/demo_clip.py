@@ -42,8 +42,12 @@ def render_clip(data: Path, out: Path) -> None:
     for frame, phase in enumerate(np.linspace(0, 2 * np.pi, FRAMES, endpoint=False)):
         swing, nod = np.sin(phase), np.cos(phase)
         far.coefficients[corpus.heads.mode("jawOpen")] = 0.15 + 0.15 * swing
-        painted = near.posed(from_angles(0.2 + 0.55 * swing, 0.12 * nod, 0.08 * swing), np.array([-0.17, -0.05, 0.78]))[0]
-        painted += far.posed(from_angles(-0.3 * nod, 0.15 * swing, 0), np.array([0.33 + 0.02 * swing, -0.12, 1.2]))[0]
+        painted = near.posed(
+            from_angles(0.2 + 0.55 * swing, 0.12 * nod, 0.08 * swing), np.array([-0.17, -0.05, 0.78])
+        )[0]
+        painted += far.posed(
+            from_angles(-0.3 * nod, 0.15 * swing, 0), np.array([0.33 + 0.02 * swing, -0.12, 1.2])
+        )[0]
         image, depth = film(painted, rng, WALL)
         depth[depth > 2000] = 0  # the wall's noise would be most of the clip's bytes
         cv2.imwrite(str(out / "color" / f"{frame:04d}.jpg"), image, [cv2.IMWRITE_JPEG_QUALITY, 80])

@@ -39,7 +39,9 @@ class Augmentation:
 def _having(samples: Sequence[Sample], *labels: str) -> list[Sample]:
     usable = [sample for sample in samples if all(getattr(sample, label) is not None for label in labels)]
     if len(usable) < 2:
-        raise ValueError(f"this stage needs at least 2 samples with {', '.join(labels)}; there are {len(usable)}")
+        raise ValueError(
+            f"this stage needs at least 2 samples with {', '.join(labels)}; there are {len(usable)}"
+        )
     if len(usable) > MAX_CROPS:
         raise ValueError(f"there are {len(usable)} samples, and the limit is {MAX_CROPS}")
     return usable
@@ -107,13 +109,15 @@ def _changed(face: Arrays, settings: Augmentation, rng: Random) -> Arrays:
     turn = from_vector(np.array([0, 0, roll]))
     linear = turn[:2, :2] * rng.lognormal(0, 0.02 * settings.warp, 2)
     field = settings.warp * np.dstack([noise((SIZE, SIZE), rng, 45), noise((SIZE, SIZE), rng, 45)])
-    grid = np.dstack(np.indices((SIZE, SIZE))[::-1]) - centre
+    grid = np.indices((SIZE, SIZE)).T - centre
     source = (grid @ np.linalg.inv(linear).T + centre + field).astype(np.float32)
     landmarks = face["landmarks"]
     for _ in range(4):
         bend = resample(field, landmarks[None])[0]
         landmarks = ((face["landmarks"] - bend - centre) @ linear.T + centre).astype(np.float32)
-    pixels = np.stack([resample(face["pixels"][GREY], source), resample(face["pixels"][DEPTH], source, cv2.INTER_NEAREST)])
+    pixels = np.stack(
+        [resample(face["pixels"][GREY], source), resample(face["pixels"][DEPTH], source, cv2.INTER_NEAREST)]
+    )
     if pixels[GREY].any():
         grey = (pixels[GREY] / np.float32(255)) ** rng.lognormal(0, settings.light)
         grey *= np.exp(0.4 * settings.light * noise(grey.shape, rng, 35))
@@ -133,6 +137,8 @@ def augmented(faces: Arrays, settings: Augmentation, rng: Random) -> Arrays:
     grown = {key: np.resize(values, (total, *values.shape[1:])) for key, values in faces.items()}
     for row in tqdm(range(count, total), "augmenting", leave=False):
         face = _changed({key: values[row] for key, values in grown.items()}, settings, rng)
-        for key, values in (mirrored(face, mirror) if mirror is not None and row // count % 2 else face).items():
+        for key, values in (
+            mirrored(face, mirror) if mirror is not None and row // count % 2 else face
+        ).items():
             grown[key][row] = values
     return grown

@@ -40,8 +40,12 @@ def _detector(base: Model) -> Detector:
 def _with_rotations(faces: Arrays, base: Model) -> Arrays:
     """Rotations that the 68 points themselves show."""
     if faces["landmarks"].shape[1] != COUNT or not base.landmarker.posed:
-        raise ValueError(f"this needs head poses in the labels, or {COUNT} landmarks and a base model with views")
-    return faces | {"rotation": np.stack([rotation_of(base.landmarker.starts[0], shape) for shape in faces["landmarks"]])}
+        raise ValueError(
+            f"this needs head poses in the labels, or {COUNT} landmarks and a base model with views"
+        )
+    return faces | {
+        "rotation": np.stack([rotation_of(base.landmarker.starts[0], shape) for shape in faces["landmarks"]])
+    }
 
 
 def train_landmarks(samples: Sequence[Sample], base: Model, settings: Settings, folder: Path) -> Model:
@@ -53,7 +57,9 @@ def train_landmarks(samples: Sequence[Sample], base: Model, settings: Settings, 
         raise ValueError("the faces are blank in the channels that these settings read")
     if not (has_grey and has_depth):
         levels = {name: getattr(plan, name) for name in ("component_level", "landmark_level")}
-        plan = replace(plan, **{name: replace(level, intensity_share=float(has_grey)) for name, level in levels.items()})
+        plan = replace(
+            plan, **{name: replace(level, intensity_share=float(has_grey)) for name, level in levels.items()}
+        )
     if plan.views == [0]:
         starts = flat_starts(faces["landmarks"], plan.starts, rng)
     else:
@@ -69,17 +75,23 @@ def train_pose(samples: Sequence[Sample], base: Model, settings: Settings, folde
     else:
         faces = _with_rotations(landmark_crops(samples), base)
     if not faces["pixels"][:, GREY if settings.pose.channel == "image" else DEPTH].any():
-        raise ValueError(f"the data has no {settings.pose.channel} on its faces; see the setting pose.channel")
+        raise ValueError(
+            f"the data has no {settings.pose.channel} on its faces; see the setting pose.channel"
+        )
     checkpoints = _checkpoints(folder, settings, *faces.values()).given(settings.pose)
     pose = checkpoints.stage(
-        "pose", PoseFerns, lambda rng: learn_image_pose(augmented(faces, settings.augmentation, rng), settings.pose, rng)
+        "pose",
+        PoseFerns,
+        lambda rng: learn_image_pose(augmented(faces, settings.augmentation, rng), settings.pose, rng),
     )
     return base._replace(image_pose=pose)
 
 
 def train_forest(samples: Sequence[Sample], base: Model, settings: Settings, folder: Path) -> Model:
     detector, scenes = _detector(base), [label_scene(scene) for scene in depth_scenes(samples)]
-    checkpoints = _checkpoints(folder, settings, *[array for scene in scenes for array in scene.values() if array.size])
+    checkpoints = _checkpoints(
+        folder, settings, *[array for scene in scenes for array in scene.values() if array.size]
+    )
     forest: Forest = learn_forest(scenes, settings.forest, checkpoints)
     return base._replace(detector=detector._replace(forest=forest))
 

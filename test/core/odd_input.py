@@ -15,7 +15,9 @@ from scenes import clip, moved
 
 
 def odd_frame(rng):
-    image, depth = moved(clip()[rng.integers(45)], *rng.normal(0, rng.choice([5, 200]), 2), rng.choice([0.4, 1, 1, 3]))
+    image, depth = moved(
+        clip()[rng.integers(45)], *rng.normal(0, rng.choice([5, 200]), 2), rng.choice([0.4, 1, 1, 3])
+    )
     kind = rng.integers(12)
     if kind == 0:
         depth = rng.integers(0, rng.choice([2, 1500, 65536]), depth.shape, dtype=np.uint16)
@@ -25,7 +27,9 @@ def odd_frame(rng):
         odd = rng.choice([np.nan, np.inf, -np.inf, -1, 1e38, 1e-30], depth.shape)
         depth = np.where(rng.random(depth.shape) < rng.random(), odd, depth / 1000)
     elif kind == 3:
-        rows, columns = (slice(start, start + rng.choice([1, 2, 3, 40, 150])) for start in rng.integers(100, 250, 2))
+        rows, columns = (
+            slice(start, start + rng.choice([1, 2, 3, 40, 150])) for start in rng.integers(100, 250, 2)
+        )
         image, depth = image[rows, columns], depth[rows, columns]
     elif kind == 4:
         image, depth = image[::-1, ::2], depth[::-1, ::2]
@@ -44,7 +48,14 @@ def odd_camera(rng):
 
 def check(faces):
     for face in faces:
-        numbers = (face.position, face.rotation, face.covariance, face.landmarks, face.points, face.quaternion)
+        numbers = (
+            face.position,
+            face.rotation,
+            face.covariance,
+            face.landmarks,
+            face.points,
+            face.quaternion,
+        )
         assert all(np.isfinite(part).all() for part in numbers), face
         assert 0 <= face.confidence <= 1
     return len(faces)
@@ -57,17 +68,23 @@ def main(seed, rounds):
     for _ in range(rounds):
         image, depth = odd_frame(rng)
         turn = from_vector(rng.normal(0, rng.choice([0.01, 2]), 3))
-        camera = (usual, usual, odd_camera(rng), Rig(odd_camera(rng), usual, turn, rng.normal(0, 0.3, 3)))[rng.integers(4)]
+        camera = (usual, usual, odd_camera(rng), Rig(odd_camera(rng), usual, turn, rng.normal(0, 0.3, 3)))[
+            rng.integers(4)
+        ]
         stamp += rng.choice([0.033, 0.033, 0.033, 0, 1e-9, -1, 1e9])
         corner = rng.uniform(-300, 0, 2)
         try:
-            found += check(tracker.track(image, depth, camera, stamp)) + check(tracker.detect(image, depth, camera))
+            found += check(tracker.track(image, depth, camera, stamp)) + check(
+                tracker.detect(image, depth, camera)
+            )
         except ValueError as error:
             assert "millimetres" in str(error)
             refused += 1
             continue
         # The search seldom lands on nonsense, so the later steps are also sent there directly.
-        pose = np.column_stack([from_vector(rng.normal(0, 2, 3)), rng.normal(0, rng.choice([0.01, 1, 1e6]), 3)])
+        pose = np.column_stack(
+            [from_vector(rng.normal(0, 2, 3)), rng.normal(0, rng.choice([0.01, 1, 1e6]), 3)]
+        )
         for track in tracker._tracks.live:
             tracker._pipeline.follow(checked_shot(image, depth, camera), track.head, pose)
         if image is not None:

@@ -49,7 +49,10 @@ def test_depth_dropping_out_does_not_end_a_track(tracker, frames, lost_share):
 
 def test_two_people_crossing_keep_their_ids(tracker, frames):
     steps = np.linspace(-150, 150, 60)
-    shots = [before_a_wall(moved(frames[0], across=x), moved(frames[9], across=-x, down=-15, factor=1.35)) for x in steps]
+    shots = [
+        before_a_wall(moved(frames[0], across=x), moved(frames[9], across=-x, down=-15, factor=1.35))
+        for x in steps
+    ]
     results = ids(play(tracker, frames[0].camera, shots))
     assert results[0] == results[-1] == [1, 2]
     assert [1] in results  # the farther one was hidden
@@ -60,7 +63,9 @@ def test_a_hidden_face_gets_its_id_back_and_one_who_leaves_is_dropped(tracker, f
     there, gone = before_a_wall(moved(frames[0])), before_a_wall()
     board = (np.full_like(there[0], 90), np.full_like(there[1], 900))
     shots = [there] * 3 + [board] * 15 + [there] * 3 + [gone] * 60 + [there]
-    assert ids(play(tracker, frames[0].camera, shots)) == [[1]] * 3 + [[]] * 15 + [[1]] * 3 + [[]] * 60 + [[2]]
+    assert ids(play(tracker, frames[0].camera, shots)) == [[1]] * 3 + [[]] * 15 + [[1]] * 3 + [[]] * 60 + [
+        [2]
+    ]
 
 
 def test_a_face_that_enters_is_reported_within_six_frames(tracker, frames):
@@ -85,7 +90,10 @@ def test_stamps_that_repeat_keep_tracks_and_stamps_that_go_back_restart_them(tra
 def test_a_hand_hides_the_points_behind_it(tracker, frames):
     image, depth = before_a_wall(moved(frames[0]))
     before = play(tracker, frames[0].camera, [(image, depth)] * 3)[-1][0]
-    (left, top), (right, bottom) = (before.landmarks[48:].min(0) - 3).astype(int), (before.landmarks[48:].max(0) + 4).astype(int)
+    (left, top), (right, bottom) = (
+        (before.landmarks[48:].min(0) - 3).astype(int),
+        (before.landmarks[48:].max(0) + 4).astype(int),
+    )
     image[top:bottom, left:right], depth[top:bottom, left:right] = 120, 1000 * before.position[2] - 100
     (face,) = tracker.track(image, depth, frames[0].camera, 0.1)
     assert before.visible[36:].all()
@@ -108,7 +116,10 @@ def test_a_rolled_head_is_found_with_its_roll(tracker, frames, degrees):
     image, depth, camera = arrays(frames[0])
     upright = tracker.detect(image, depth, camera)[0]
     warp = cv2.getRotationMatrix2D((camera.cx, camera.cy), degrees, 1)
-    turned = cv2.warpAffine(image, warp, (640, 480)), cv2.warpAffine(depth, warp, (640, 480), flags=cv2.INTER_NEAREST)
+    turned = (
+        cv2.warpAffine(image, warp, (640, 480)),
+        cv2.warpAffine(depth, warp, (640, 480), flags=cv2.INTER_NEAREST),
+    )
     (face,) = tracker.detect(*turned, camera)
     assert np.abs(face.landmarks - upright.landmarks @ warp[:, :2].T - warp[:, 2])[17:].mean() < 1.2
 

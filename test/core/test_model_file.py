@@ -50,7 +50,11 @@ def test_a_failed_save_leaves_the_earlier_model(small, tmp_path, monkeypatch):
 def test_missing_cut_and_later_files_name_their_cause(tmp_path):
     (tmp_path / "cut.npz").write_bytes(SHIPPED.read_bytes()[:100_000])
     write(tmp_path / "later.npz", {"format_version": 2})
-    for name, cause in (("none.npz", "no model file"), ("cut.npz", "not a usable"), ("later.npz", "format 2")):
+    for name, cause in (
+        ("none.npz", "no model file"),
+        ("cut.npz", "not a usable"),
+        ("later.npz", "format 2"),
+    ):
         with pytest.raises(ModelError, match=cause):
             load_model(tmp_path / name)
 
@@ -80,7 +84,9 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
 
 def test_a_header_that_claims_a_huge_array_is_refused(tmp_path):
     header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**7)})
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**7)}
+    )
     with zipfile.ZipFile(tmp_path / "huge.npz", "w") as archive:
         archive.writestr("format_version.npy", header.getvalue())
     with pytest.raises(ModelError):
@@ -92,7 +98,9 @@ def test_every_array_is_needed_in_its_own_shape_and_type(small, tmp_path):
     for key, array in arrays.items():
         broken = [{name: arrays[name] for name in arrays if name != key}, arrays | {key: np.array("text")}]
         if array.ndim:
-            broken += [arrays | {key: wrong} for wrong in (array[None], array[..., :-1], array.astype(np.int64))]
+            broken += [
+                arrays | {key: wrong} for wrong in (array[None], array[..., :-1], array.astype(np.int64))
+            ]
         for variant in broken:
             with pytest.raises(ValueError):
                 storage.check_model(storage.unflatten(storage.Model, variant))

@@ -23,7 +23,9 @@ def test_both_people_are_followed_with_their_true_poses(tracker, lit):
         assert (near.id, far.id) == (1, 2)
         assert near.position == pytest.approx(NEAR, abs=0.008)
         assert far.position == pytest.approx(np.add(FAR, (0.02 * swing, 0, 0)), abs=0.01)
-        assert (near.yaw, near.pitch, near.roll) == pytest.approx((0.2 + 0.55 * swing, 0.12 * nod, 0.08 * swing), abs=0.07)
+        assert (near.yaw, near.pitch, near.roll) == pytest.approx(
+            (0.2 + 0.55 * swing, 0.12 * nod, 0.08 * swing), abs=0.07
+        )
 
 
 def test_a_faces_fields_agree(tracker):

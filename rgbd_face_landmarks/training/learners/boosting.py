@@ -18,7 +18,7 @@ class Boosting:
     ferns: int = 400
     tests: int = 5  # a fern has 2**tests leaves
     width: int = 48  # leaves live in this many principal components of the targets
-    # "correlation": each test is the pair that best correlates with a random projection of the residual (Cao).
+    # "correlation": each test is the pair that best correlates with a projection of the residual (Cao).
     # "best_subset": each fern is the least-squares best of `subsets` random draws from the pool (Zhang).
     selection: Literal["correlation", "best_subset"] = "correlation"
     subsets: int = 20
@@ -32,7 +32,7 @@ class Boosting:
         12  # of a joint ridge regression over all leaves and samples; 0 keeps the boosted leaves
     )
     ridge: float = 1000.0
-    # For a score of 0 to 1: refits in which a score beyond its label is no error, so that hard cases count more.
+    # For a score of 0 to 1: refits in which a score beyond its label is no error, so hard cases count more.
     margin_rounds: int = 0
 
 
@@ -184,7 +184,12 @@ def learn_ferns(
         leaves = refit_leaves(reached, encoded, leaves.shape[1], settings.ridge, settings.refit_iterations)
     if settings.refit_iterations and settings.margin_rounds and targets.shape[1] == 1:
         leaves[..., :1], mean = refit_with_margin(
-            reached, targets[:, 0], 2**settings.tests, settings.ridge, settings.refit_iterations, settings.margin_rounds
+            reached,
+            targets[:, 0],
+            2**settings.tests,
+            settings.ridge,
+            settings.refit_iterations,
+            settings.margin_rounds,
         )
     # The few largest leaves are clipped, so that the many small ones keep their precision.
     scales = np.percentile(np.abs(leaves), 99.98, axis=(0, 1)).astype(np.float32) / 127 + np.float32(1e-20)

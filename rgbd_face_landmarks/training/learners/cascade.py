@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ...ferns.ensemble import Ferns
-from ...kernels import Array, kernel
+from ...kernels import I64, Array, kernel
 from ...landmarks.cascade import Level, probe, regress
 from ...landmarks.crop import FACE_SIZE
 from ..checkpoints import Checkpoints
@@ -25,7 +25,7 @@ class LevelSettings:
     nearness: float = 0.5  # pairs are drawn about this many reaches apart
     intensity_share: float = 0.9  # Cao's rho; the other probes read depth
     attenuation: float = 0.2  # Cao's alpha
-    # Residuals are cut to this many medians, or lost causes and wrong labels draw most of the loss; 0 for no cut.
+    # Residuals are cut to this many medians, or lost causes draw most of the loss; 0 for no cut.
     outlier_limit: float = 2.5
     boosting: Boosting = field(default_factory=Boosting)
 
@@ -51,13 +51,13 @@ class Attempts:
 @kernel
 def _regress_all(level: Level, pixels: Array, crop: Array, shapes: Array) -> None:
     for i in range(len(crop)):
-        regress(level, np.int64(0), pixels[crop[i]], shapes[i : i + 1])
+        regress(level, I64(0), pixels[crop[i]], shapes[i : i + 1])
 
 
 @kernel
 def _probe_all(level: Level, pixels: Array, crop: Array, shapes: Array, values: Array, turns: Array) -> None:
     for i in range(len(crop)):
-        a, b = probe(level, np.int64(0), pixels[crop[i]], shapes[i], values[i])
+        a, b = probe(level, I64(0), pixels[crop[i]], shapes[i], values[i])
         turns[i] = complex(a, b)
 
 
@@ -77,7 +77,7 @@ def mean_shape(shapes: Array) -> Array:
 def probe_stage(
     attempts: Attempts, mean: Array, importance: Array, reach: float, settings: LevelSettings, rng: Random
 ) -> tuple[Level, Array, Array, Array]:
-    """A stage with random probes and no ferns yet; its pool of pairs; every attempt's values and complex turn."""
+    """A stage with random probes and no ferns yet; its pool of pairs; each attempt's values and turn."""
     count, radius = settings.probes, reach * FACE_SIZE
     # Crowded landmarks, as on the lips, share their probes.
     crowding = np.exp(-(np.linalg.norm(mean[:, None] - mean, axis=2) ** 2) / radius**2).sum(
@@ -127,7 +127,9 @@ def _learn_stage(
     settings: LevelSettings,
     rng: Random,
 ) -> Level:
-    stage, pool, values, turns = probe_stage(attempts, mean_shape(attempts.truth), importance, reach, settings, rng)
+    stage, pool, values, turns = probe_stage(
+        attempts, mean_shape(attempts.truth), importance, reach, settings, rng
+    )
     misses = (attempts.truth[attempts.crop] - attempts.shapes).view(np.complex64)[..., 0]
     residuals = np.ascontiguousarray(misses / turns[:, None]).view(np.float32)
     weights = np.repeat(importance, 2).astype(np.float32)

@@ -25,7 +25,9 @@ STEP_WEIGHTS = np.repeat([20.0, 2.5], 3)  # a metre and a radian in one loss
 
 
 def _boosting(ferns: int, margin_rounds: int = 0) -> Callable[[], Boosting]:
-    return lambda: Boosting(ferns=ferns, tests=6, ridge=500.0, refit_iterations=16, margin_rounds=margin_rounds)
+    return lambda: Boosting(
+        ferns=ferns, tests=6, ridge=500.0, refit_iterations=16, margin_rounds=margin_rounds
+    )
 
 
 @dataclass
@@ -70,16 +72,23 @@ def _rough(truth: Array, rng: Random) -> Array:
     pose = truth.copy()
     pose[:, :3] = blend(truth[:, :3], turned(truth, 0, 0)[:, :3], rng.choice([0, rng.random()], p=(0.4, 0.6)))
     pose[:, 3] += (truth[:, :3] - pose[:, :3]) @ HEAD_CENTRE
-    return _jittered(pose, *np.multiply((0.014, 0.2), rng.uniform(0.3, 1.5)), rng)
+    severity = rng.uniform(0.3, 1.5)
+    return _jittered(pose, 0.014 * severity, 0.2 * severity, rng)
 
 
 def _tries_in(scenes: Arrays, rows: range, forest: Forest, jitters: int, rng: Random) -> Arrays:
     """Rough poses, each with its scene and the `truth` that it should reach (NaN on what is no face)."""
     found = []
     for index in rows:
-        heads = [(p, e) for p, e in zip(scenes["pose"][index], scenes["exposure"][index], strict=True) if p[2, 3] > 0]
+        heads = [
+            (p, e)
+            for p, e in zip(scenes["pose"][index], scenes["exposure"][index], strict=True)
+            if p[2, 3] > 0
+        ]
         for pose in find_heads(forest, scenes["depth"][index], scenes["lens"][index], 4.5)[0]:
-            gaps = [(np.linalg.norm((p - pose) @ (*HEAD_CENTRE, 1)), p, e) for p, e in heads if not facing_away(p)]
+            gaps = [
+                (np.linalg.norm((p - pose) @ (*HEAD_CENTRE, 1)), p, e) for p, e in heads if not facing_away(p)
+            ]
             distance, truth, exposure = min(gaps, key=lambda near: near[0], default=(np.inf, pose, 0.0))
             if distance > 0.17:
                 others = [turned(pose, *rng.normal(0, (0.8, 0.4))) for _ in range(2)]

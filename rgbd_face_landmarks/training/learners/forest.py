@@ -29,7 +29,9 @@ class ForestSettings:
     first_nodes: int = 500  # each later tree has four times as many, up to `max_nodes`
     min_patches: int = 25
     candidates: int = 300  # tests tried at each node
-    hopeless: float = 0.04  # nodes with a smaller share of head patches are not split, which keeps walks short
+    hopeless: float = (
+        0.04  # nodes with a smaller share of head patches are not split, which keeps walks short
+    )
     steepness: float = 8.0  # Zhang's omega: how soon regression outweighs classification
     first_recall: float = 0.9  # the share of head patches that passes the first gate
     recall: float = 0.96  # and each later one
@@ -111,9 +113,11 @@ def _best_split(
     return first[best], second[best], thresholds[best]
 
 
-def _grow_tree(cut: Array, votes: Array, most_nodes: int, settings: ForestSettings, rng: Random) -> tuple[Array, Array]:
+def _grow_tree(
+    cut: Array, votes: Array, most_nodes: int, settings: ForestSettings, rng: Random
+) -> tuple[Array, Array]:
     """Nodes and votes of one tree. The first `len(votes)` patches are on heads. Large nodes split first."""
-    scaled = votes / np.repeat(np.float32([POSITION_UNIT, ROTATION_UNIT]), (3, 6))
+    scaled = votes / np.repeat(np.array([POSITION_UNIT, ROTATION_UNIT], np.float32), (3, 6))
     columns = np.zeros((len(cut), 12), np.float32)
     columns[:, 0] = 1
     columns[: len(votes), 1:] = np.column_stack([np.ones(len(votes)), (scaled**2).sum(1), scaled])
@@ -127,7 +131,9 @@ def _grow_tree(cut: Array, votes: Array, most_nodes: int, settings: ForestSettin
         _, node, depth, rows = heapq.heappop(queue)
         heads = rows[rows < len(votes)]
         share = (len(heads) + 0.2) / (len(rows) + 1)
-        worth_it = share > settings.hopeless and len(rows) >= 2 * settings.min_patches and depth < settings.max_depth
+        worth_it = (
+            share > settings.hopeless and len(rows) >= 2 * settings.min_patches and depth < settings.max_depth
+        )
         if node == 0 or (worth_it and node_count + 2 <= most_nodes):
             sample = rows[: 6000 if depth < 6 else 1200]
             first, second, threshold = _best_split(cut[sample], columns[sample], depth, settings, rng)
@@ -182,15 +188,23 @@ def learn_forest(labelled: list[Arrays], settings: ForestSettings, checkpoints: 
         return _grow_tree(*_draw_patches(labelled, settings.patches, rng), nodes, settings, rng)
 
     for tree in trange(settings.trees, desc="forest"):
-        trees.append(checkpoints.given(replace(settings, min_mass=0)).stage(f"tree-{tree}", tuple[Array, ...], grow))
+        trees.append(
+            checkpoints.given(replace(settings, min_mass=0)).stage(f"tree-{tree}", tuple[Array, ...], grow)
+        )
         gates.append(0.0)
         ungated, beliefs = forest(), []
         for scene in labelled:
             alive, reached = walk(ungated, scene["depth"], scene["positive"])
             beliefs.append(ungated.nodes[np.arange(tree + 1)[:, None], reached[:, alive], 0].sum(0))
-        gates[-1] = np.quantile(np.concatenate(beliefs), 1 - (settings.recall if tree else settings.first_recall))
+        gates[-1] = np.quantile(
+            np.concatenate(beliefs), 1 - (settings.recall if tree else settings.first_recall)
+        )
         gated = forest()
-        survivors = [scene["negative"][walk(gated, scene["depth"], scene["negative"])[0]] for scene in labelled]
+        survivors = [
+            scene["negative"][walk(gated, scene["depth"], scene["negative"])[0]] for scene in labelled
+        ]
         if sum(map(len, survivors)) > settings.patches // 2:
-            labelled = [scene | {"negative": negative} for scene, negative in zip(labelled, survivors, strict=True)]
+            labelled = [
+                scene | {"negative": negative} for scene, negative in zip(labelled, survivors, strict=True)
+            ]
     return forest()

@@ -18,7 +18,9 @@ GOOD, BAD = 0.045, 0.1  # mean errors, in face sizes, that score 1 and 0
 
 
 def _level() -> LevelSettings:
-    return LevelSettings(intensity_share=1.0, boosting=Boosting(ferns=400, tests=6, ridge=500.0, margin_rounds=3))
+    return LevelSettings(
+        intensity_share=1.0, boosting=Boosting(ferns=400, tests=6, ridge=500.0, margin_rounds=3)
+    )
 
 
 @dataclass

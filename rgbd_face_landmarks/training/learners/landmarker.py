@@ -134,10 +134,15 @@ def faces_in_view(faces: Arrays, yaw: float, settings: LandmarkSettings) -> Arra
     return in_view
 
 
-def learn_view(faces: Arrays, starts: Array, yaw: float, settings: LandmarkSettings, checkpoints: Checkpoints) -> View:
+def learn_view(
+    faces: Arrays, starts: Array, yaw: float, settings: LandmarkSettings, checkpoints: Checkpoints
+) -> View:
     rng = np.random.default_rng([checkpoints.seed, round(yaw)])
     attempts = random_attempts(faces_in_view(faces, yaw, settings), starts, settings, rng)
-    importance, components = importance_of(starts.shape[1]), _components(settings, mean_shape(attempts.truth), rng)
+    importance, components = (
+        importance_of(starts.shape[1]),
+        _components(settings, mean_shape(attempts.truth), rng),
+    )
     levels = []
     checkpoints = checkpoints.given(replace(settings, landmark_level=LevelSettings()))
     for name, level, parts in (
@@ -146,7 +151,9 @@ def learn_view(faces: Arrays, starts: Array, yaw: float, settings: LandmarkSetti
     ):
         checkpoints = checkpoints.given(level)
         if level.stages:
-            levels.append(learn_level(attempts, importance, parts, level, checkpoints, f"view-{yaw:g}-{name}"))
+            levels.append(
+                learn_level(attempts, importance, parts, level, checkpoints, f"view-{yaw:g}-{name}")
+            )
     return View(float(np.radians(yaw)), tuple(levels))
 
 
@@ -155,7 +162,9 @@ def learn_landmarker(
 ) -> Landmarker:
     """`faces` has `pixels` and `landmarks`, and `rotation` if `starts` are three-dimensional."""
     posed = "rotation" in faces
-    if settings.views != [0] and not (posed and starts.shape[1] == scheme.COUNT and min(settings.views, default=-1) >= 0):
+    if settings.views != [0] and not (
+        posed and starts.shape[1] == scheme.COUNT and min(settings.views, default=-1) >= 0
+    ):
         raise ValueError("views need the 68 points with head rotations, and are given as yaws of 0 and up")
     if not (settings.component_level.stages or settings.landmark_level.stages):
         raise ValueError("a landmarker needs at least one stage")

@@ -18,7 +18,7 @@ def sum_by_leaf(leaves: Array, rows: Array, sums: Array) -> None:
 
 @kernel
 def _normal_product(reached: Array, leaves: Array) -> Array:
-    """XᵀX @ leaves, where X marks the leaf that each sample reaches. `reached` is (ferns, rows), ferns in fours."""
+    """XᵀX @ leaves, where X marks each sample's leaves. `reached` is (ferns, rows), ferns in fours."""
     ferns, _, width = leaves.shape
     product = np.zeros_like(leaves)
     for first in range(0, reached.shape[1], _ROWS):
@@ -73,13 +73,15 @@ def refit_leaves(reached: Array, targets: Array, leaf_count: int, ridge: float, 
 def refit_with_margin(
     reached: Array, labels: Array, leaf_count: int, ridge: float, iterations: int, rounds: int
 ) -> tuple[Array, Array]:
-    """Leaves of width 1 and their offset, under a squared hinge: each round fits the samples not yet beyond their label."""
+    """Leaves of width 1 and their offset, under a squared hinge: rounds fit the samples short of it."""
     leaves, offset = np.zeros((reached.shape[1], leaf_count, 1), np.float32), np.zeros(1, np.float32)
     active = np.ones(len(labels), bool)
     for round_ in range(rounds + 1):
         aims = labels[active, None].astype(np.float32)
         share = np.float32(0.6 if round_ else 1.0)  # full Newton steps can cycle
-        leaves += share * (refit_leaves(reached[active], aims - aims.mean(), leaf_count, ridge, iterations) - leaves)
+        leaves += share * (
+            refit_leaves(reached[active], aims - aims.mean(), leaf_count, ridge, iterations) - leaves
+        )
         offset += share * (aims.mean() - offset)
         scores = offset + sum(fern[rows, 0] for fern, rows in zip(leaves, reached.T, strict=True))
         active = ~((labels >= 1) & (scores > 1) | (labels <= 0) & (scores < 0))

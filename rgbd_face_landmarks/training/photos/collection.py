@@ -31,7 +31,9 @@ class Photos:
     def trusted(self) -> "Photos":
         """Without the turned faces that the teacher is unsure of: it takes most profiles for 50 degrees."""
         yaw = np.degrees(np.abs(self.fits["yaw"]))
-        return self.where(self.fits["disagreement"] < np.interp(yaw, (25, 40, 46, 49), (0.028, 0.016, 0.012, 0)))
+        return self.where(
+            self.fits["disagreement"] < np.interp(yaw, (25, 40, 46, 49), (0.028, 0.016, 0.012, 0))
+        )
 
     def split(self) -> tuple["Photos", "Photos"]:
         """Those to train on, and those of the held-out people."""

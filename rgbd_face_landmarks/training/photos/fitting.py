@@ -97,7 +97,7 @@ def fit_mesh(pairing: Pairing, mesh: Array, identity_prior: float = 1.5) -> Fit:
 
 
 def pair_with_teacher(heads: Heads, frontal_meshes: Array) -> tuple[Pairing, Array]:
-    """Pair every teacher's point with the head, by where it lies on average. Also each landmark's nearest pair."""
+    """Pair the teacher's points with the head, by their mean places. Also each landmark's nearest pair."""
     normals = vertex_normals(heads.neutral, heads.triangles)
     known = _EDGES | _NEAR
     seeds, seed_vertices = np.array(list(known.values())), heads.landmarks[list(known)]

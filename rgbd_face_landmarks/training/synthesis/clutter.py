@@ -98,7 +98,21 @@ def _shelf(rng: Random) -> Mesh:
 
 
 def random_thing(rng: Random) -> Mesh:
-    kinds: tuple[Callable[[Random], Mesh], ...] = (_box, _box, _ball, _ball, _pot, _heap, _heap, _heap, _plant, _chair, _chair, _board, _board)
+    kinds: tuple[Callable[[Random], Mesh], ...] = (
+        _box,
+        _box,
+        _ball,
+        _ball,
+        _pot,
+        _heap,
+        _heap,
+        _heap,
+        _plant,
+        _chair,
+        _chair,
+        _board,
+        _board,
+    )
     kinds += (_gadget, _gadget, _arm, _shelf, _shelf, _masked_figure, body)
     thing = kinds[rng.integers(len(kinds))](rng)
     tilt = from_vector(rng.normal(0, rng.choice([0.02, 0.5]), 3))

@@ -25,7 +25,9 @@ class FaceRenderer:
         self.heads, self.fits = heads, {key: values.copy() for key, values in photos.fits.items()}
         self.images = [self._load(i, str(path)) for i, path in enumerate(photos.paths)]
         coefficients = self.fits["coefficients"]
-        rare = (coefficients[:, heads.mode("jawOpen")] > 0.25) | (coefficients[:, heads.mode("eyeBlink_L")] > 0.6)
+        rare = (coefficients[:, heads.mode("jawOpen")] > 0.25) | (
+            coefficients[:, heads.mode("eyeBlink_L")] > 0.6
+        )
         self.appeal = 1.0 + 2 * rare
         # Whole heads, with ears and hair, are scarce and turn best.
         self.whole = np.array([min(image.shape[:2]) for image in self.images]) / self.fits["scale"] > 0.23
@@ -67,7 +69,7 @@ class FaceRenderer:
         return index, from_angles(np.copysign(yaw, self.fits["yaw"][index]), pitch, 0)
 
     def _depth(self, canvas: Array, per_metre: float, blocked: Array | None, rng: Random) -> Array:
-        """The depth channel: a little out of register, as cameras give it, and of a slightly different face."""
+        """The depth channel: a little out of register, and of a slightly different face."""
         distance, focal = np.exp(rng.uniform(np.log(550), np.log(2800))), rng.choice([365.0, 570.0])
         on_head = canvas[..., 0] < EMPTY
         depth = np.where(on_head, distance + 1000 * canvas[..., 0], rng.choice([0, distance + 500]))
@@ -118,7 +120,7 @@ class FaceRenderer:
         return imaging.blend(self.backdrop(rng), image, in_frame | on_head, 5)
 
     def sample(self, rng: Random, yaw: float, plain: bool = False) -> Arrays:
-        """A crop at about `yaw` or its negative. `plain` adds no roll, grimace, occluder, lamp or poor camera."""
+        """A crop at about `yaw` or its negative. `plain` adds no roll, grimace, occluder, lamp or blur."""
 
         def sometimes(share: float) -> bool:
             return not plain and rng.random() < share
@@ -174,7 +176,11 @@ class FaceRenderer:
         pixels[GREY] = imaging.photograph(image, int(rng.uniform(34, 105)) if sometimes(0.4) else SIZE, rng)
         if rng.random() < (0.8 if infrared else 0.4):
             pixels[DEPTH] = self._depth(canvas, per_metre, blocked, rng)
-        sample = {"pixels": pixels, "landmarks": (points @ view.T + shift).astype(np.float32), "rotation": rotation}
+        sample = {
+            "pixels": pixels,
+            "landmarks": (points @ view.T + shift).astype(np.float32),
+            "rotation": rotation,
+        }
         sample["photo"] = np.array(index)
         return mirrored(sample) if rng.random() < 0.5 else sample
 

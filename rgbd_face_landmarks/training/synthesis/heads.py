@@ -15,7 +15,7 @@ _DRAWN_MATERIALS = (0, 1, 2, 3, 4, 6)
 
 @dataclass
 class Heads:
-    """`neutral + coefficients @ modes`: the identity modes, then the expressions. The sellion stays at zero."""
+    """`neutral + coefficients @ modes`: identity modes, then expressions. The sellion stays at zero."""
 
     neutral: Array  # (V, 3)
     modes: Array  # (IDENTITY_MODES + expressions, V, 3)

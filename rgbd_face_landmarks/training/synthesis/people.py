@@ -151,7 +151,7 @@ def body(rng: Random, raised_hands: bool = False) -> Mesh:
 
 
 def person(heads: Heads, vertices: Array, features: set[str], head_turn: Array, rng: Random) -> list[Mesh]:
-    """The head with all that it wears (its own `vertices` first), and the body. `head_turn` is between them."""
+    """The head with all it wears (its own `vertices` first), and the body, `head_turn` apart."""
     head = [_groomed(heads, vertices, "beard" in features, rng)]
     if "long hair" in features:
         head.append(_long_hair(rng))

@@ -17,7 +17,7 @@ def _noise_bank() -> Array:
 
 
 def noise(shape: tuple[int, ...], rng: Random, grain: float = 1.0) -> Array:
-    """Gaussian noise whose blobs are `grain` pixels wide. Cut from a bank, which is faster than drawing it."""
+    """Gaussian noise in blobs `grain` pixels wide. Cut from a bank, which is faster than drawing it."""
     height, width = (
         (shape[0], shape[1]) if grain <= 1 else (int(shape[0] / grain) + 2, int(shape[1] / grain) + 2)
     )

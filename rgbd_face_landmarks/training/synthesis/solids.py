@@ -34,13 +34,15 @@ def join(meshes: list[Mesh]) -> Mesh:
 @cache
 def sheet_triangles(rows: int, columns: int) -> Array:
     corner = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
-    return np.vstack([corner + [0, 1, columns], corner + [1, columns + 1, columns]]).astype(np.int32)
+    return np.vstack([np.add(corner, (0, 1, columns)), np.add(corner, (1, columns + 1, columns))]).astype(
+        "i4"
+    )
 
 
 def lathe(
     radii: Array, heights: Array, around: int = 17, start: Array | float = 0.0, squareness: float = 1.0
 ) -> Mesh:
-    """A profile turned about z, from the angle `start` round to `-start`. Less `squareness` is more square."""
+    """A profile turned about z, from the angle `start` round to `-start`. Low `squareness` is square."""
     angle = np.linspace(start, 2 * np.pi - start, around, axis=-1)
     ring = np.stack([np.cos(angle), np.sin(angle)], -1)
     ring = np.sign(ring) * np.abs(ring) ** squareness
@@ -58,7 +60,7 @@ def _unit_blob(squareness: float, detail: int) -> Mesh:
 def blob(centre: ArrayLike, radii: ArrayLike, squareness: float = 1.0, detail: int = 9) -> Mesh:
     """An ellipsoid at `squareness` 1, nearly a box at 0.1."""
     unit = _unit_blob(round(squareness, 1), detail)
-    return unit._replace(vertices=unit.vertices * radii + centre)
+    return unit._replace(vertices=unit.vertices * np.asarray(radii) + np.asarray(centre))
 
 
 def limb(start: Array, end: Array, radius: float) -> Mesh:
