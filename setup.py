@@ -25,6 +25,7 @@ setup(
         "pillow>=9",
         "PyYAML>=5.4",
         "rosbags>=0.11.9",
+        "threadpoolctl>=3",
         "tqdm>=4.57",
     ],
     extras_require={"test": ["hypothesis", "mypy", "pytest>=7", "ruff", "types-PyYAML", "types-tqdm"]},

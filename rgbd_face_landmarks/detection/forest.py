@@ -8,12 +8,12 @@ import numpy as np
 from ..geometry.lens import to_ray
 from ..geometry.linear import along_ray, rotate, transform
 from ..kernels import Array, kernel
-from .patches import PATCH_SPACING, Grid, relief_at
+from .patches import PATCH_SPACING, Grid, read_relief
 
 # Votes go to this point of the face frame, which moves less than the sellion when the rotation is wrong.
 HEAD_CENTRE = (-0.05, 0.0, -0.025)
 CERTAIN = 1000  # a leaf's head probability is stored out of this
-THRESHOLD, CHILD = 4, 5
+CHILD = 5
 OFFSET, FORWARD, UP, WEIGHT, VOTE_SIZE = 0, 3, 6, 9, 10
 SHIFT_RADIUS, CLUSTER_RADIUS = 0.06, 0.14
 MAX_CLUSTERS = 256
@@ -29,33 +29,47 @@ class Forest(NamedTuple):
 
 
 @kernel
-def walk(forest: Forest, depth: Array, patches: Array) -> tuple[Array, Array]:
-    """The patches that pass every gate, and the leaf that each reaches in each tree.
+def _descend(nodes: Array, depth: Array, patches: Array, alive: Array, reached: Array) -> None:
+    """Write the leaf of one tree that each living patch reaches.
 
-    All patches descend a level together, so that their cache misses overlap.
+    All patches descend a level together, so that their cache misses overlap and their tests run on vectors.
     """
+    left = len(alive)
+    walking, at = np.empty(left, np.uint32), np.zeros(left, np.uint32)
+    here, tests = np.empty((left, 4), np.int16), np.empty((3, left, 2), np.int16)
+    first, second = np.empty(left, np.int32), np.empty(left, np.int32)
+    # Wider views copy a whole patch, or a third of a node, in one move.
+    patch_words, here_words = patches.ravel().view(np.int64), here.ravel().view(np.int64)
+    node_words, test_words = nodes.ravel().view(np.int32), tests.ravel().view(np.int32).reshape(3, left)
+    splits = tests[2].ravel()
+    for i in range(left):
+        walking[i] = alive[i]
+    while left:
+        kept = 0
+        for i in range(left):
+            patch, node, row = walking[i], at[i], np.uint32(kept)
+            reached[patch], walking[row], here_words[row] = node, patch, patch_words[patch]
+            for k in range(3):
+                test_words[k, row] = node_words[np.uint32(3 * node + k)]
+            kept += nodes[node, CHILD] >= 0
+        left = kept
+        read_relief(depth, here, tests[0], first[:left])
+        read_relief(depth, here, tests[1], second[:left])
+        for i in range(left):
+            at[i] = splits[2 * i + 1] + (first[i] - second[i] > splits[2 * i])
+
+
+@kernel
+def walk(forest: Forest, depth: Array, patches: Array) -> tuple[Array, Array]:
+    """The patches that pass every gate, and the leaf that each reaches in each tree."""
     trees, count = len(forest.nodes), len(patches)
     alive, belief = np.empty(count, np.int32), np.zeros(count, np.int32)
     reached = np.empty((trees, count), np.int16)
-    walking, at = np.empty(count, np.int32), np.empty(count, np.int16)
     for i in range(count):
         alive[i] = i
     for tree in range(trees):
-        nodes, left = forest.nodes[tree], count
-        for i in range(count):
-            walking[i], at[i] = alive[i], 0
-        while left:
-            kept = 0
-            for i in range(left):
-                patch, node = np.uint32(walking[i]), np.uint32(at[i])
-                x, y, z, scale = patches[patch, 0], patches[patch, 1], patches[patch, 2], patches[patch, 3]
-                first = relief_at(depth, x, y, z, scale, nodes[node, 0], nodes[node, 1])
-                second = relief_at(depth, x, y, z, scale, nodes[node, 2], nodes[node, 3])
-                child = np.uint32(nodes[node, CHILD] + (first - second > nodes[node, THRESHOLD]))
-                reached[tree, patch], walking[np.uint32(kept)], at[np.uint32(kept)] = child, patch, child
-                kept += nodes[child, CHILD] >= 0
-            left = kept
-        kept = 0
+        nodes, kept = forest.nodes[tree], 0
+        _descend(nodes, depth, patches, alive[:count], reached[tree])
         for i in range(count):
             patch = np.uint32(alive[i])
             belief[patch] += nodes[reached[tree, patch], 0]

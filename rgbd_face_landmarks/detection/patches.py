@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.depth import millimetres
-from ..kernels import I64, Array, inline, kernel
+from ..kernels import I64, Array, kernel
 
 GRID_FOCAL = 145.0  # cells are about 7 mm wide at 1 m
 PATCH_RADIUS = 12  # in steps of PATCH_STEP
@@ -14,7 +14,8 @@ PATCH_SPACING = 32.0  # millimetres between patches
 RELIEF = 250  # millimetres; anything further behind a patch's centre, and any hole, counts as this far
 LEAST_FALL = 20  # millimetres
 NO_DEPTH = 65535
-NEAREST_HEAD = 300  # millimetres
+NEAREST_HEAD, FARTHEST_HEAD = 300, 30_000  # millimetres
+U32 = np.uint32
 
 
 def _ordered_dither(size: int) -> Array:
@@ -60,23 +61,44 @@ def coarse_grid(depth: Array, lens: Array) -> Grid:
     return Grid(_mean_of_nearest(millimetres(depth[::stride, ::stride])), local)
 
 
-@inline
-def relief_at(depth: Array, x: int, y: int, z: int, scale: int, across: int, down: int) -> int:
-    """How far one cell of a patch lies behind the patch's centre, in steps of 2 mm."""
-    # As unsigned numbers, places off either side of the grid are large, and land on its border.
-    u = min(np.uint64(x + ((across * scale + 128) >> 8)), np.uint64(depth.shape[1] - 1))
-    v = min(np.uint64(y + ((down * scale + 128) >> 8)), np.uint64(depth.shape[0] - 1))
-    return min(max(depth[v, u] - z, -RELIEF), RELIEF) >> 1
+@kernel
+def read_relief(depth: Array, patches: Array, spots: Array, relief: Array) -> None:
+    """How far one spot (across, down) of each patch lies behind the patch's centre, in steps of 2 mm.
+
+    Three loops, because the first and last then run on vectors; as one they branch, and mispredict.
+    """
+    cells, patches, spots = depth.ravel(), patches.ravel(), spots.ravel()
+    height, width = U32(depth.shape[0]), U32(depth.shape[1])
+    for i in range(len(relief)):
+        x, y, scale = patches[4 * i], patches[4 * i + 1], patches[4 * i + 3]
+        # As unsigned numbers, places off either side of the grid are large, and land on its border.
+        u = min(U32(x + (np.int32(spots[2 * i] * scale + 128) >> 8)), U32(width - 1))
+        v = min(U32(y + (np.int32(spots[2 * i + 1] * scale + 128) >> 8)), U32(height - 1))
+        relief[i] = v * width + u
+    for i in range(len(relief)):
+        relief[i] = cells[U32(relief[i])]
+    for i in range(len(relief)):
+        relief[i] = min(max(np.int32(relief[i] - patches[4 * i + 2]), -RELIEF), RELIEF) >> 1
 
 
-@inline
-def _stands_out(depth: Array, x: int, y: int, z: int, scale: int) -> bool:
-    """Whether the surface falls away on two opposite sides, as no wall, floor or large thing's edge does."""
-    fall = -RELIEF
+@kernel
+def _standing_out(depth: Array, patches: Array) -> Array:
+    """Those where the surface falls away on two opposite sides, as on no wall, floor or large thing."""
+    count = len(patches)
+    spots, sides = np.empty(2 * count, np.int16), np.empty((2, count), np.int32)
+    fall = np.zeros(count, np.int32)
     for across, down in ((10, 0), (0, 11), (7, 8), (-7, 8)):
-        one_way = relief_at(depth, x, y, z, scale, across, down)
-        fall = max(fall, min(one_way, relief_at(depth, x, y, z, scale, -across, -down)))
-    return 2 * fall > LEAST_FALL
+        for side in range(2):
+            for i in range(count):
+                spots[2 * i], spots[2 * i + 1] = across * (1 - 2 * side), down * (1 - 2 * side)
+            read_relief(depth, patches, spots.reshape(count, 2), sides[side])
+        for i in range(count):
+            fall[i] = max(fall[i], min(sides[0, i], sides[1, i]))
+    rows, kept = patches.ravel().view(np.int64), 0
+    for i in range(count):
+        rows[U32(kept)] = rows[i]
+        kept += 2 * fall[i] > LEAST_FALL
+    return patches[:kept]
 
 
 @kernel
@@ -84,19 +106,22 @@ def choose_patches(grid: Grid, farthest: float) -> Array:
     """Rows of x, y, depth, and cells per PATCH_STEP in 1/256: about one patch per PATCH_SPACING squared."""
     depth, focal = grid.depth, grid.lens[0]
     height, width = depth.shape[0] - 1, depth.shape[1] - 1
-    least, most = np.empty(16, np.int32), np.int32(min(farthest, NO_DEPTH - 1))
-    patches, columns, count = np.empty((height * width + 1, 4), np.int32), np.empty(width + 1, np.int32), 0
+    least, most = np.empty((16, width), np.int32), np.int32(min(farthest, FARTHEST_HEAD))
+    for y in range(16):
+        for x in range(width):
+            least[y, x] = max(PATCH_SPACING * focal * _DITHER[y, x & 15], NEAREST_HEAD)
+    patches, count = np.empty((height * width, 4), np.int16), 0
+    chosen, columns = np.empty(width, np.uint8), np.empty(width + 1, np.uint32)
     for y in range(height):
-        for k in range(16):
-            least[k] = max(PATCH_SPACING * focal * _DITHER[y & 15, k], NEAREST_HEAD)
+        for x in range(width):
+            chosen[x] = (depth[y, x] >= least[y & 15, x]) & (depth[y, x] <= most)
         found = 0
         for x in range(width):
-            columns[np.uint64(found)] = x
-            found += (depth[y, x] >= least[x & 15]) & (depth[y, x] <= most)
+            columns[U32(found)] = x
+            found += chosen[x]
         for i in range(found):
-            x, row = I64(columns[i]), np.uint64(count)
-            z = I64(depth[y, np.uint64(x)])
-            scale = I64(np.float32(256 * PATCH_STEP * focal) / np.float32(z))
-            patches[row, 0], patches[row, 1], patches[row, 2], patches[row, 3] = x, y, z, scale
-            count += _stands_out(depth, x, y, z, scale)
-    return patches[:count]
+            row, z = U32(count + i), depth[y, columns[i]]
+            patches[row, 0], patches[row, 1], patches[row, 2] = columns[i], y, z
+            patches[row, 3] = np.int32(np.float32(256 * PATCH_STEP * focal) / np.float32(z))
+        count += found
+    return _standing_out(depth, patches[:count])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ..files import replacing
@@ -23,7 +24,9 @@ _job: Callable[[Any], Any]
 def cached(path: Path, build: Callable[[], Arrays]) -> Arrays:
     """The arrays saved at `path`, built first if they are not there."""
     if not path.exists():
-        arrays: dict[str, Any] = build()
+        # The work is already spread over the cores, and BLAS's own threads would only spin beside it.
+        with threadpool_limits(1):
+            arrays: dict[str, Any] = build()
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as temporary, open(temporary, "wb") as file:
             np.savez(file, **arrays)
@@ -41,7 +44,8 @@ def in_processes(job: Callable[[Any], Result], items: Sequence[Any], title: str)
     _job = job
     pool = ProcessPoolExecutor(WORKERS, multiprocessing.get_context("fork"))
     try:
-        return list(tqdm(pool.map(_run_job, items), title, len(items)))
+        with threadpool_limits(1):
+            return list(tqdm(pool.map(_run_job, items), title, len(items)))
     finally:
         pool.shutdown(cancel_futures=True)
 

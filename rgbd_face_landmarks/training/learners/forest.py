@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import trange
 
 from ...detection.forest import CERTAIN, CHILD, HEAD_CENTRE, VOTE_SIZE, WEIGHT, Forest, walk
-from ...detection.patches import NO_DEPTH, PATCH_RADIUS, choose_patches, coarse_grid, relief_at
+from ...detection.patches import NO_DEPTH, PATCH_RADIUS, choose_patches, coarse_grid, read_relief
 from ...geometry.lens import rays
 from ...geometry.linear import along_ray
 from ...kernels import Array, kernel
@@ -17,6 +17,7 @@ from ..workshop import Arrays, concatenate
 from .heads_in_scenes import facing_away, findable
 
 SIDE = 2 * PATCH_RADIUS + 1
+SPOTS = np.indices((SIDE, SIDE), np.int16).T.reshape(-1, 2) - np.int16(PATCH_RADIUS)
 POSITION_UNIT, ROTATION_UNIT = 0.05, 0.5  # spreads that count alike in the regression entropy
 
 
@@ -33,19 +34,16 @@ class ForestSettings:
         0.04  # nodes with a smaller share of head patches are not split, which keeps walks short
     )
     steepness: float = 8.0  # Zhang's omega: how soon regression outweighs classification
+    sieves: int = 2  # the first trees only classify, so that most patches end early
     first_recall: float = 0.9  # the share of head patches that passes the first gate
     recall: float = 0.96  # and each later one
     min_mass: float = 0.8
 
 
-@kernel
 def _cut_patches(depth: Array, patches: Array) -> Array:
-    cut = np.empty((len(patches), SIDE * SIDE), np.int8)
-    for i in range(len(patches)):
-        x, y, z, scale = patches[i, 0], patches[i, 1], patches[i, 2], patches[i, 3]
-        for k in range(SIDE * SIDE):
-            cut[i, k] = relief_at(depth, x, y, z, scale, k % SIDE - PATCH_RADIUS, k // SIDE - PATCH_RADIUS)
-    return cut
+    relief = np.empty(len(patches) * len(SPOTS), np.int32)
+    read_relief(depth, np.repeat(patches, len(SPOTS), axis=0), np.tile(SPOTS, (len(patches), 1)), relief)
+    return relief.astype(np.int8).reshape(-1, len(SPOTS))
 
 
 @kernel
@@ -139,8 +137,7 @@ def _grow_tree(
             first, second, threshold = _best_split(cut[sample], columns[sample], depth, settings, rng)
             right = cut[rows, first].astype(np.int16) - cut[rows, second] > threshold
             if node == 0 or 0 < right.sum() < len(rows):
-                spots = np.array([first % SIDE, first // SIDE, second % SIDE, second // SIDE]) - PATCH_RADIUS
-                nodes[node] = (*spots, threshold, node_count)
+                nodes[node] = (*SPOTS[first], *SPOTS[second], threshold, node_count)
                 for side in (rows[~right], rows[right]):
                     heapq.heappush(queue, (-len(side), node_count, depth + 1, side))
                     node_count += 1
@@ -185,7 +182,8 @@ def learn_forest(labelled: list[Arrays], settings: ForestSettings, checkpoints: 
     def grow(rng: Random) -> tuple[Array, ...]:
         # Every patch walks the first trees, so those are kept small.
         nodes = min(settings.first_nodes * 4 ** len(trees), settings.max_nodes)
-        return _grow_tree(*_draw_patches(labelled, settings.patches, rng), nodes, settings, rng)
+        plan = replace(settings, steepness=np.inf) if len(trees) < settings.sieves else settings
+        return _grow_tree(*_draw_patches(labelled, settings.patches, rng), nodes, plan, rng)
 
     for tree in trange(settings.trees, desc="forest"):
         trees.append(
