@@ -11,6 +11,7 @@ from .alignment import align_in_box
 from .detection.search import find_heads
 from .face import Face
 from .geometry.camera import Camera, Rig
+from .geometry.depth import check_unit
 from .kernels import Array
 from .landmarks.views import with_mirror_views
 from .limits import MAX_CANDIDATES, MAX_FACES, MAX_IMAGE_SIDE
@@ -132,6 +133,8 @@ class FaceTracker:
         """New faces, the nearest candidates first, until there are `max_faces` in all."""
         forest = self._pipeline.forest
         poses, masses = find_heads(forest, shot.depth, shot.depth_lens, self.max_distance)
+        if not len(poses):
+            check_unit(shot.depth)
         heads = list(known)
         candidates = zip(poses[:MAX_CANDIDATES], masses.tolist(), strict=False)
         for pose, mass in sorted(candidates, key=lambda candidate: math.hypot(*candidate[0][:, 3].tolist())):

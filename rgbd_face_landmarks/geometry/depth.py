@@ -35,6 +35,18 @@ def millimetres(depth: Array) -> Array:
     return depth.astype(np.uint16, order="C")
 
 
+def sampled_metres(depth: Array) -> Array:
+    """The valid ones of several hundred evenly spread pixels."""
+    sample = depth[:: max(1, depth.shape[0] // 24), :: max(1, depth.shape[1] // 32)]
+    return sample[np.isfinite(sample) & (sample > 0)] * (1.0 if depth.dtype.kind == "f" else 0.001)
+
+
+def check_unit(depth: Array) -> None:
+    """Float millimetres would otherwise pass for an empty room."""
+    if depth.dtype.kind == "f" and len(valid := sampled_metres(depth)) > 20 and valid.min() > 100:
+        raise ValueError("float depth must be in metres, but all of it is over 100: is it in millimetres?")
+
+
 @kernel
 def _window_bounds(
     lens: Array, pose: Array, height: int, width: int

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..geometry.depth import sampled_metres
 from ..kernels import Array
 from .decoding import decode_depth, decode_image
 from .frame import Frame
@@ -78,8 +79,7 @@ class FrameAssembler:
             self._warn(f"{topic} has zero stamps; pairing by arrival")
 
     def _check_unit(self, depth: Array) -> None:
-        sample = depth[:: max(1, depth.shape[0] // 24), :: max(1, depth.shape[1] // 32)]
-        valid = sample[np.isfinite(sample) & (sample > 0)] * (0.001 if depth.dtype == np.uint16 else 1.0)
+        valid = sampled_metres(depth)
         near, far = _PLAUSIBLE_METRES
         self.unit_doubt = None
         if valid.size and (valid.min() > far or valid.max() < near):

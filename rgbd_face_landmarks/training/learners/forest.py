@@ -34,7 +34,6 @@ class ForestSettings:
         0.04  # nodes with a smaller share of head patches are not split, which keeps walks short
     )
     steepness: float = 8.0  # Zhang's omega: how soon regression outweighs classification
-    sieves: int = 2  # the first trees only classify, so that most patches end early
     first_recall: float = 0.9  # the share of head patches that passes the first gate
     recall: float = 0.96  # and each later one
     min_mass: float = 0.8
@@ -182,8 +181,7 @@ def learn_forest(labelled: list[Arrays], settings: ForestSettings, checkpoints: 
     def grow(rng: Random) -> tuple[Array, ...]:
         # Every patch walks the first trees, so those are kept small.
         nodes = min(settings.first_nodes * 4 ** len(trees), settings.max_nodes)
-        plan = replace(settings, steepness=np.inf) if len(trees) < settings.sieves else settings
-        return _grow_tree(*_draw_patches(labelled, settings.patches, rng), nodes, plan, rng)
+        return _grow_tree(*_draw_patches(labelled, settings.patches, rng), nodes, settings, rng)
 
     for tree in trange(settings.trees, desc="forest"):
         trees.append(

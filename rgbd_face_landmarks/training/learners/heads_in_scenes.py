@@ -10,7 +10,7 @@ def _facing(pose: Array) -> float:
 
 
 def findable(pose: Array, exposure: float) -> bool:
-    return bool(exposure > 0.55 and _facing(pose) > 0.05)
+    return bool(exposure > 0.6 and _facing(pose) > 0.05)
 
 
 def facing_away(pose: Array) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from ...geometry.rotations import FACING_CAMERA, from_vector
 from ...kernels import Array
 from ...landmarks import scheme
+from ...landmarks.cascade import similarity
 from ...landmarks.crop import FACE_SIZE
 from ...landmarks.starts import align_shapes, boxed_starts
 from ...landmarks.views import Landmarker, View
@@ -21,12 +22,14 @@ from .cascade import Attempts, LevelSettings, learn_level, mean_shape
 _COMPONENTS = (
     scheme.RIGHT_EYE,
     scheme.LEFT_EYE,
-    scheme.MOUTH,
+    (*range(49, 54), *range(61, 64)),  # the lips part, so each is a component
+    (*range(55, 60), *range(65, 68)),
     scheme.NOSE,
     range(7, 10),
     range(4),
     range(13, 17),
 )
+_ON_THE_SKULL = np.r_[0, 16, 17:48]
 
 
 def _component_level() -> LevelSettings:
@@ -108,9 +111,12 @@ def random_attempts(faces: Arrays, starts: Array, settings: LandmarkSettings, rn
     corners = np.stack([truth.min(1), truth.max(1)], 1)[crop]
     shapes = boxed_starts(chosen @ rotations[:, :2].transpose(0, 2, 1), corners, stretch=not posed)
     for i in np.flatnonzero(rng.random(count) < (0.6 if posed else 0.3 * (settings.shift > 0))):
-        shapes[i] = align_shapes(
-            chosen[i : i + 1], np.array(rotations[i]), truth[crop[i]].astype(np.float64)
-        )[0]
+        guide = truth[crop[i]].astype(np.float64)
+        shapes[i] = align_shapes(chosen[i : i + 1], np.array(rotations[i]), guide)[0]
+        if posed and i % 2:
+            # A guide from depth knows where the skull is, and little of the jaw.
+            a, b, x, y = similarity(shapes[i, _ON_THE_SKULL], guide[_ON_THE_SKULL])
+            shapes[i] = shapes[i] @ np.array([[a, b], [-b, a]]) + (x, y)
     errors = rng.normal(0, settings.shift, (3, count)) * severity
     points = shapes.view(np.complex64)[..., 0]
     centres = points.mean(1, keepdims=True)

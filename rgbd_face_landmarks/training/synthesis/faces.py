@@ -94,9 +94,15 @@ class FaceRenderer:
         """A change to the coefficients: wide mouths and shut eyes, which photographs seldom show."""
         change, mode = np.zeros_like(coefficients), self.heads.mode
         if rng.random() < 0.7:
-            change[mode("jawOpen")] = max(rng.uniform(0.2, 1.0) - coefficients[mode("jawOpen")], 0)
-            change[mode("mouthFunnel")] = max(rng.uniform(-0.5, 0.6), 0)
-            change[[mode("mouthUpperUp_L"), mode("mouthUpperUp_R")]] = max(rng.uniform(-0.5, 0.5), 0)
+            opening = rng.uniform(0.2, 1.35)
+            # Nobody smiles with a jaw that is dropped this far.
+            change[mode("mouthClose") : mode("noseSneer_L")] -= min(opening, 1) * np.maximum(
+                coefficients[mode("mouthClose") : mode("noseSneer_L")], 0
+            )
+            change[mode("jawOpen")] = max(opening - coefficients[mode("jawOpen")], 0)
+            change[[mode("mouthFunnel"), mode("mouthPucker")]] += np.maximum(rng.uniform(-0.5, 0.6, 2), 0)
+            for lip in ("mouthUpperUp", "mouthLowerDown"):
+                change[[mode(f"{lip}_L"), mode(f"{lip}_R")]] += max(rng.uniform(-0.6, 0.5), 0)
         elif rng.random() < 0.5:
             change[mode(rng.choice(["mouthPucker", "mouthLeft", "mouthRight"]))] = rng.uniform(0.3, 0.8)
         if not change.any() or rng.random() < 0.15:
@@ -104,13 +110,13 @@ class FaceRenderer:
             change[lids] = np.maximum(0.95 - coefficients[lids], 0)
         return change
 
-    def _tints(self, rng: Random) -> Array:
-        """Gains for the inside of an opened mouth, whose texture is that of the closed lips."""
-        tints = np.ones(len(self.heads.parts))
-        dark = rng.uniform(0.05, 0.5)
+    def _mouth_tints(self, infrared: bool, rng: Random) -> Array:
+        """The inside of an opened mouth, relative to the skin; 0 elsewhere. A lamp at the camera lights it."""
+        tints = np.zeros(len(self.heads.parts))
+        dark = rng.uniform(0.3, 0.9) if infrared else rng.uniform(0.05, 0.45)
         tints[self.heads.parts == MOUTH_SOCKET] = dark
-        tints[self.heads.parts == GUMS_AND_TONGUE] = dark + rng.uniform(0, 0.5)
-        tints[self.heads.parts == TEETH] = rng.uniform(0.5, 1.5)
+        tints[self.heads.parts == GUMS_AND_TONGUE] = dark + rng.uniform(0, 0.45)
+        tints[self.heads.parts == TEETH] = rng.uniform(dark, 1.1 if infrared else 1.4)
         return tints
 
     def _surroundings(self, texture: Array, warp: Array, on_head: Array, rng: Random) -> Array:
@@ -130,7 +136,7 @@ class FaceRenderer:
         roll = 0.0 if plain else np.clip(rng.normal(0, rng.choice([0.15, 0.45])), -1, 1)
         rotation = from_vector(np.array([0, 0, roll])) @ (fit["rotation"] if turned is None else turned)
         vertices = as_taken = self.heads.shape(fit["coefficients"])
-        grimacing = sometimes(0.16)
+        grimacing = sometimes(0.2)
         if grimacing:
             vertices = self.heads.shape(fit["coefficients"] + self._grimace(fit["coefficients"], rng))
         points = fit["points"] + (vertices - as_taken)[self.heads.landmarks]
@@ -141,12 +147,12 @@ class FaceRenderer:
         view *= per_metre
         shift = (SIZE - 1) / 2 - (flat.min(0) + flat.max(0)) / 2 * per_metre + rng.normal(0, 3.5, 2)
 
-        infrared, lamp = sometimes(0.18), sometimes(0.25)
+        infrared, lamp = sometimes(0.22), sometimes(0.25)
         normals = vertex_normals(vertices, self.heads.triangles) @ rotation.T
         light = -normals[:, 2] if infrared else imaging.shading(normals, rng)
         in_photo = as_taken @ fit["rotation"][:2].T * fit["scale"] + fit["origin"]
         screen = np.column_stack([vertices @ view.T + shift, vertices @ rotation[2]]).astype(np.float32)
-        attributes = np.column_stack([in_photo, light, self._tints(rng)]).astype(np.float32)
+        attributes = np.column_stack([in_photo, light, self._mouth_tints(infrared, rng)]).astype(np.float32)
         canvas = blank_canvas(SIZE, SIZE, 4)
         draw(screen, attributes, self.heads.triangles, canvas)
         on_head = canvas[..., 0] < EMPTY
@@ -160,7 +166,10 @@ class FaceRenderer:
             image = self.backdrop(rng)
         if turned is not None or grimacing:
             head = resample(texture, canvas[..., 1:3])
-            image = np.where(on_head, head * canvas[..., 4] if grimacing else head, image)
+            if grimacing:
+                inside = canvas[..., 4] * np.median(head[on_head]) * np.exp(0.12 * noise(head.shape, rng, 7))
+                head = imaging.blend(head, inside.astype(np.float32), cv2.erode(canvas[..., 4], None) > 0, 3)
+            image = np.where(on_head, head, image)
             outline = cv2.blur(on_head.astype(np.float32), (3, 3)) % 1 > 0.05
             image = np.where(outline, cv2.blur(image, (3, 3)), image)
         light = cv2.blur(np.where(on_head, canvas[..., 3], np.float32(0.5)), (3, 3))

@@ -51,7 +51,7 @@ def as_infrared(image: Array, facing: Array, on_head: Array, rng: Random) -> Arr
     """Lit from the camera: skin, lips and brows are pale, what turns away is dim, and the room is dark."""
     skin = float(np.median(image[36:76:4, 36:76:4])) + 1e-3
     broad = cv2.blur(image, (21, 21)) + 0.15 * skin
-    pale = np.minimum(image * 1.15 / broad, 1.3) ** rng.uniform(0.3, 0.8)
+    pale = np.minimum(image * 1.15 / broad, 1.3) ** rng.uniform(0.35, 1.0)
     lit = 0.68 * pale * np.clip(facing, 0.08, 1) ** rng.uniform(0.25, 0.6)
     return blend(image * rng.uniform(0.05, 0.5), lit, on_head, int(rng.integers(2, 5)))
 

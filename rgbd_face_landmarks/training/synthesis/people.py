@@ -38,7 +38,7 @@ def random_coefficients(heads: Heads, expressions: Array, features: set[str], rn
     expression = expressions[rng.integers(len(expressions))] * rng.uniform(0, 1.2)
     coefficients = np.concatenate([rng.normal(0, 1, IDENTITY_MODES), expression])
     if "open mouth" in features:
-        coefficients[heads.mode("jawOpen")] = rng.uniform(0.2, 0.9)
+        coefficients[heads.mode("jawOpen")] = rng.uniform(0.2, 1.2)
     return coefficients
 
 

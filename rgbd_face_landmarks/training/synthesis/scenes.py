@@ -37,7 +37,10 @@ def _room(camera: Camera, upright: Array, behind: float, things: int, rng: Rando
 
 def _hides(mesh: Mesh, faces: list[Array]) -> bool:
     """Whether any of the mesh is in front of one of the faces, or nearly so."""
-    points = mesh.vertices[::3][mesh.vertices[::3, 2] > 0.15]
+    # A box has few vertices, so its triangles' centres count too.
+    few = len(mesh.vertices) < 400
+    points = np.vstack([mesh.vertices, mesh.vertices[mesh.triangles].mean(1)]) if few else mesh.vertices[::3]
+    points = points[points[:, 2] > 0.15]
     for face in faces:
         centre = face.mean(0)
         nearer = points[points[:, 2] < centre[2] + 0.1]
@@ -47,7 +50,7 @@ def _hides(mesh: Mesh, faces: list[Array]) -> bool:
 
 
 def _exposure(depth: Array, camera: Camera, points: Array) -> float:
-    """The share of a face's points that are in the frame, have depth, and have nothing well in front."""
+    """The share of a face's points that are in the frame, have `depth` of a head, and none well in front."""
     u, v = np.rint(camera.project(points)).astype(int).T
     inside = (u >= 0) & (u < WIDTH) & (v >= 0) & (v < HEIGHT)
     return float(np.sum(depth[v[inside], u[inside]] > points[inside, 2] * 1000 - 90) / len(points))
@@ -62,15 +65,14 @@ def _cut_out(depth: Array, camera: Camera, centre: Array, rng: Random) -> Array:
     return cut
 
 
-def render_depth(meshes: list[Mesh], camera: Camera, size: tuple[int, int], rng: Random) -> Array:
-    """True depth in millimetres, without the parts of dark surfaces that return nothing."""
-    whole = join(meshes)
-    canvas = blank_canvas(*size, 1)
-    draw_in_perspective(
-        whole.vertices, np.reshape(whole.dropout, (-1, 1)), whole.triangles, camera.lens, canvas
-    )
+def _render(heads: list[Mesh], others: list[Mesh], camera: Camera, rng: Random) -> tuple[Array, Array]:
+    """True depth in millimetres, less what dark surfaces do not return; and where it is a head's."""
+    whole, size = join(heads + others), (HEIGHT, WIDTH)
+    on_head = np.arange(len(whole.vertices)) < sum(len(head.vertices) for head in heads)
+    canvas, attributes = blank_canvas(*size, 2), np.column_stack([whole.dropout, on_head])
+    draw_in_perspective(whole.vertices, attributes, whole.triangles, camera.lens, canvas)
     lost = canvas[..., 1] > 0.55 + 0.22 * np.clip(noise(size, rng, rng.uniform(2, 9)), -2.2, 2)
-    return np.where(lost, np.float32(0), depth_of(canvas))
+    return np.where(lost, np.float32(0), depth_of(canvas)), canvas[..., 2] > 0.5
 
 
 def random_scene(heads: Heads, expressions: Array, rng: Random) -> Arrays:
@@ -81,6 +83,7 @@ def random_scene(heads: Heads, expressions: Array, rng: Random) -> Arrays:
     typical = np.exp(rng.uniform(np.log(0.55), np.log(3.6)))
     poses = np.full((MAX_PEOPLE, 3, 4), np.nan)
     faces: list[Array] = []
+    head_meshes: list[Mesh] = []
     meshes: list[Mesh] = []
     empty = rng.random() < (0.33 if typical > 1 else 0.1)
     for _ in range(0 if empty else 2 * MAX_PEOPLE):
@@ -98,26 +101,28 @@ def random_scene(heads: Heads, expressions: Array, rng: Random) -> Arrays:
         features = people.random_features(rng)
         size = people.random_size(features, rng)
         vertices = heads.shape(people.random_coefficients(heads, expressions, features, rng))
-        head_and_body = people.person(heads, vertices, features, torso.T @ rotation, rng)
-        mesh = join(head_and_body if rng.random() < 0.9 else head_and_body[:1])
-        mesh = mesh.moved(rotation * size, position)
+        parts = people.person(heads, vertices, features, torso.T @ rotation, rng)
+        head, body = (part.moved(rotation * size, position) for part in parts)
         face = vertices[heads.landmarks[17:]] @ rotation.T * size + position
-        if (_hides(mesh, faces) or any(_hides(other, [face]) for other in meshes)) and rng.random() < 0.8:
+        in_the_way = _hides(join([head, body]), faces) or any(_hides(m, [face]) for m in head_meshes + meshes)
+        if in_the_way and rng.random() < 0.8:
             continue
-        meshes.append(mesh)
+        head_meshes.append(head)
+        meshes += [body] if rng.random() < 0.9 else []
         poses[len(faces)] = np.column_stack([rotation, position])
         faces.append(face)
     things = int(rng.integers(0, 12) if faces else rng.integers(8, 16) * typical)
     room = _room(camera, upright, typical * 1.15, things, rng)
     meshes += [mesh for mesh in room if not _hides(mesh, faces) or rng.random() < 0.12]
     meshes = meshes or [clutter.wall(rng).moved(upright, (0, 0, 3))]
-    depth = any_sensor(render_depth(meshes, camera, (HEIGHT, WIDTH), rng), focal, rng)
+    depth, on_head = _render(head_meshes, meshes, camera, rng)
+    depth = any_sensor(depth, focal, rng)
     if faces and rng.random() < 0.1:
         depth = _cut_out(depth, camera, faces[0].mean(0), rng)
     elif rng.random() < 0.2:
         depth[depth > 1000 * (typical * 1.3 + rng.uniform(0.15, 0.6))] = 0
     exposure = np.zeros(MAX_PEOPLE)
-    exposure[: len(faces)] = [_exposure(depth, camera, points) for points in faces]
+    exposure[: len(faces)] = [_exposure(depth * on_head, camera, points) for points in faces]
     return {
         "depth": np.rint(depth).astype(np.uint16),
         "lens": camera.lens,
