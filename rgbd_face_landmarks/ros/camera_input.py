@@ -109,6 +109,8 @@ class CameraInput:
             return "; ".join(causes)
         if isinstance(self._refusal, NotCalibrated):
             causes = [c for info in self._infos if not info.received and (c := info.complaint())]
+        elif self._refusal and self.unit_doubt:
+            causes = [self.unit_doubt]
         if self._refusal:
             return "; ".join([str(self._refusal), *causes])
         pairer = self._assembler.pairer

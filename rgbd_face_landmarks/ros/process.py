@@ -3,10 +3,13 @@
 import ctypes
 import gc
 import os
+import re
 import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
@@ -19,7 +22,8 @@ from rclpy.signals import SignalHandlerOptions
 from .names import MMAP_THRESHOLD, TRIM_THRESHOLD
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
-_SECONDS_TO_FINISH = 0.4
+_SECONDS_TO_FINISH = 0.7
+_SEGMENT_LOCK = re.compile(r"/dev/shm/(fast(?:rtps|dds)_\w+)_el")  # held open by the segment's one owner
 
 
 class StartupError(Exception):
@@ -52,6 +56,18 @@ def logging_arguments() -> list[str]:
     except (OSError, RuntimeError):
         writable = False
     return [] if writable else ["--ros-args", "--disable-external-lib-logs"]
+
+
+def remove_own_segments() -> None:
+    """Fast DDS frees its shared memory only with the last node, and nothing reclaims it afterwards.
+
+    A node that failed to start, or was stopped while it compiled, would leave up to 64 MB behind each time.
+    """
+    for descriptor in Path("/proc/self/fd").glob("*"):
+        with suppress(OSError):
+            if lock := _SEGMENT_LOCK.fullmatch(os.readlink(descriptor)):
+                for name in (lock[1], f"{lock[1]}_el", f"sem.{lock[1]}_mutex"):
+                    Path("/dev/shm", name).unlink(missing_ok=True)
 
 
 def run_node(create: Callable[[], Any]) -> NoReturn:
@@ -87,4 +103,5 @@ def run_node(create: Callable[[], Any]) -> NoReturn:
     executor.wake()
     worker.join(_SECONDS_TO_FINISH)
     rclpy.shutdown()
+    remove_own_segments()
     os._exit(status)  # LLVM cannot be interrupted, and takes long to unload

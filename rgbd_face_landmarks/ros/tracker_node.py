@@ -84,6 +84,11 @@ class TrackerNode(LifecycleNode):
             self._input = None
             self._forget_faces()
 
+    def destroy_node(self) -> None:
+        super().destroy_node()
+        # rclpy forgets this one, which keeps the node on the graph for 20 s after the process has gone.
+        self._state_machine.destroy_when_not_in_use()
+
     def _connect(self, settings: Settings) -> None:
         self.stop()
         self._input = CameraInput(self, settings, self._health, self._track)

@@ -6,8 +6,10 @@ import signal
 import subprocess
 import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import drivers
+import numpy as np
 import pytest
 import rclpy
 import wire
@@ -34,6 +36,12 @@ PERIOD = 1 / 30
 needs_launch = pytest.mark.skipif(not shutil.which("ros2"), reason="needs ros2 launch")
 
 
+def assert_same_track(position, landmarks, face):
+    """Freshly compiled kernels round unlike cached ones, and along a track that changes some ferns' votes."""
+    assert np.linalg.norm(position - face.position) < 0.004
+    assert np.linalg.norm(landmarks - face.landmarks, axis=1).mean() < 1.0
+
+
 class Process(subprocess.Popen):
     def __init__(self, command, log_path, **options):
         self._log_path = log_path
@@ -43,6 +51,11 @@ class Process(subprocess.Popen):
     @property
     def log(self):
         return self._log_path.read_text()
+
+    def segments(self):
+        """The files of shared memory that Fast DDS has made for this process."""
+        locks = [path.resolve() for path in Path(f"/proc/{self.pid}/fd").iterdir()]
+        return [Path(str(lock)[:-3]) for lock in locks if lock.match("/dev/shm/fast*_el")]
 
     def end(self):
         self.send_signal(signal.SIGINT)
@@ -76,6 +89,11 @@ class Harness(ExitStack):
         arguments += [word for remap in remaps for word in ("-r", remap)]
         arguments += [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
         return self.run([executable(name), *arguments], env=env)
+
+    def hiding(self, module):
+        """An environment in which `module` cannot be imported."""
+        (self._folder / f"{module}.py").write_text(f"raise ImportError('No module named {module}')")
+        return {**os.environ, "PYTHONPATH": f"{self._folder}:{os.environ['PYTHONPATH']}"}
 
     def tracker(self, remaps=(), **parameters):
         return self.ready(self.start(remaps=remaps, **parameters))

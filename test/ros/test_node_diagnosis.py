@@ -1,11 +1,14 @@
 """When nothing comes out, the log and /diagnostics say why; and the remedy that they name works."""
 
 from dataclasses import replace
+from functools import partial
 
 import drivers
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from harness import BEST_EFFORT, LATCHED
+
+from rgbd_face_landmarks.ros.subscription import SILENT_SECONDS
 
 
 def test_no_publisher_lists_the_topics_that_exist(ros, clip):
@@ -64,7 +67,13 @@ def test_depth_in_the_wrong_unit(ros, clip):
     tracker = ros.tracker()
     camera = ros.camera(replace(drivers.PLAIN, float_depth=True))
     frames = [replace(frame, depth=frame.depth * np.float32(1000)) for frame in clip]
-    assert ros.diagnosis("wrong unit", lambda: camera.send(frames[0])).level == DiagnosticStatus.WARN
+    send = partial(camera.send, frames[0])
+    ros.diagnosis("wrong unit", send)
+    for _ in range(10):  # the watchdog must not replace the remedy with a vaguer cause
+        send()
+        ros.spin(SILENT_SECONDS / 10)
+    status = ros.diagnosis("wrong unit", send)
+    assert status.level != DiagnosticStatus.OK and "depth_scale" in status.message
     assert "depth_scale" in tracker.log
     assert ros.set("depth_scale", 0.001).successful
     assert camera.connect(frames[0]).play(frames)[-1].faces

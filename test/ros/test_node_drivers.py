@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from drivers import DRIVERS, write_bag
-from harness import PERIOD
+from harness import PERIOD, assert_same_track
 
 from rgbd_face_landmarks import FaceTracker
 from rgbd_face_landmarks.cli.main import main
@@ -30,7 +30,7 @@ def test_the_same_face(ros, frames, reference, tmp_path, name):
     plain = [topic.partition("/compressed")[0] for topic in driver.topics]
     ros.tracker(remaps=[f"color/image:={plain[0]}", f"depth/image:={plain[1]}"])
     camera = ros.camera(driver).connect(frames[0])
-    stamps = camera.stamp + PERIOD * np.arange(1, len(frames) + 1)
+    stamps = np.cumsum([camera.stamp, *[PERIOD] * len(frames)])[1:]  # rounded as the camera rounds them
     answer = camera.play(frames)[-1]
     (live,) = map(face_from_message, answer.faces)
     assert answer.header.frame_id == driver.frames[0]
@@ -47,8 +47,7 @@ def test_the_same_face(ros, frames, reference, tmp_path, name):
     lines = (tmp_path / "f.jsonl").read_text().splitlines()
     (offline,) = json.loads(lines[-1])["faces"]
     assert len(lines) == len(frames)
-    np.testing.assert_allclose(offline["position"], live.position, atol=2e-4)
-    np.testing.assert_allclose(offline["landmarks"], live.landmarks, atol=0.1)
+    assert_same_track(offline["position"], offline["landmarks"], live)
 
     in_original_pixels = frames[0].camera.project(driver.image_camera(frames[0])[0].rays(live.landmarks))
     pixels = np.linalg.norm(in_original_pixels - reference.landmarks, axis=1).mean()

@@ -6,7 +6,8 @@ import drivers
 import numpy as np
 import pytest
 import wire
-from harness import BEST_EFFORT, COMPILE_PATIENCE, PATIENCE, PERIOD
+from harness import BEST_EFFORT, COMPILE_PATIENCE, LATCHED, PATIENCE, PERIOD
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from rgbd_face_landmarks.ros.messages import face_from_message
 from rgbd_face_landmarks.sources.pairing import seconds
@@ -92,6 +93,16 @@ def test_loops_and_seeks_start_afresh(ros, clip):
         assert position(again[1]) == pytest.approx(position(first[1]), abs=1e-3)
 
 
+def test_a_loop_keeps_the_static_transform(ros, clip):
+    ros.tracker()
+    camera = ros.camera(replace(drivers.PLAIN, frames=("b_rgb", "b_depth")))
+    camera.publish([("/tf_static", wire.transforms(("b_rgb", "b_depth", drivers.IDENTITY)))], LATCHED)
+    camera.connect(clip[0]).play(clip)
+    ros.node.destroy_publisher(camera.publishers.pop("/tf_static"))
+    camera.stamp -= 100
+    assert camera.play(clip)[-1].faces
+
+
 def test_no_stamps_and_no_frame_names_at_all(ros, clip):
     tracker = ros.tracker()
     camera = ros.camera()
@@ -123,13 +134,27 @@ def test_it_runs_with_nowhere_to_write_its_log(ros, clip):
 def test_signals_end_it_cleanly(ros, clip, number):
     tracker = ros.tracker()
     ros.camera().connect(clip[0]).send(clip[0])
+    segments = tracker.segments()
     tracker.send_signal(number)
     assert tracker.wait(PATIENCE) == 0 and "Traceback" not in tracker.log
+    assert not any(segment.exists() for segment in segments)
+    # Without a goodbye, DDS keeps a node on the graph for 20 s.
+    ros.until(lambda: ("face_tracker", ros.namespace) not in ros.node.get_node_names_and_namespaces(), 10)
 
 
 def test_a_signal_does_not_wait_for_the_compiler(ros, tmp_path):
     tracker = ros.start(env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "empty")})
     ros.until(lambda: "compiles" in tracker.log)
+    segments = tracker.segments()
+    assert segments or "fastrtps" not in get_rmw_implementation_identifier()
     tracker.send_signal(signal.SIGINT)
     assert tracker.wait(PATIENCE) == 0
+    assert not any(segment.exists() for segment in segments)
     assert "listening" not in tracker.log and "Traceback" not in tracker.log
+
+
+def test_tracking_needs_neither_cv_bridge_nor_a_screen(ros, clip):
+    """pip's numpy 2 breaks the binary cv_bridge, and the OpenCV wheel's Qt clashes with the system's."""
+    environment = {name: value for name, value in ros.hiding("cv_bridge").items() if "DISPLAY" not in name}
+    ros.ready(ros.start(env=environment))
+    assert ros.camera().connect(clip[0]).play(clip)[-1].faces

@@ -1,9 +1,7 @@
-import importlib.util
 import re
 from dataclasses import asdict
 from pathlib import Path
 
-import pytest
 import yaml
 from harness import COMPILE_PATIENCE
 from lifecycle_msgs.msg import Transition
@@ -83,8 +81,7 @@ def test_lifecycle(ros, clip):
         change(Transition.TRANSITION_CLEANUP)
 
 
-@pytest.mark.skipif(bool(importlib.util.find_spec("hri_msgs")), reason="hri_msgs is installed")
 def test_ros4hri_without_hri_msgs_says_what_is_missing(ros):
-    ros.tracker()
+    ros.ready(ros.start(env=ros.hiding("hri_msgs")))
     result = ros.set("ros4hri", True)
     assert not result.successful and "hri_msgs" in result.reason
