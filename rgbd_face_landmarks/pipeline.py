@@ -23,6 +23,8 @@ from .tracking.smoothing import OneEuro
 
 # Votes for rotation lean towards the frontal one, so a head that shows no face is also tried turned.
 OTHER_ROTATIONS = ((1.0, 0.0), (-1.0, 0.0), (0.0, 0.7), (0.0, -0.7))
+HEAD_LIKE_MASS = 2.2
+FIT_GAINS = 0.1  # the most that a fit usually adds to a depth score
 NEW_FACE_STARTS = 2
 TRACKING_SKIPS_STAGES = 2
 USABLE_IMAGE_SCORE = 0.3  # landmarks that score less are left out of the fit
@@ -43,25 +45,39 @@ class Pipeline:
             model.image_verifier,
         )
 
-    def acquire(self, shot: Shot, rough_pose: Array, persist: bool) -> Head | None:
-        """The face near a rough pose, or None if depth rules one out. `persist` tries other rotations too."""
-        window = window_around(shot.depth, shot.depth_lens, rough_pose)
+    def acquire(self, shot: Shot, rough_pose: Array, mass: float) -> Head | None:
+        """The face near a rough pose, or None if there is none. More vote `mass` earns more tries."""
+        window, prior = window_around(shot.depth, shot.depth_lens, rough_pose), evidence.vote_score(mass)
         score, pose = self._refined(window, rough_pose.copy())
-        for yaw, pitch in OTHER_ROTATIONS if persist else ():
+        for yaw, pitch in OTHER_ROTATIONS if mass > HEAD_LIKE_MASS else ():
             if score < evidence.SURE_DEPTH_SCORE:
                 other = self._refined(window, turned(rough_pose, yaw, pitch))
                 score, pose = other if other[0] > score else (score, pose)
-        if not score >= evidence.LEAST_DEPTH_SCORE - 0.15:
-            return None
-        head = new_head(self.head_model, window, pose)
+        head = None
+        if score + prior > evidence.LEAST_DEPTH_SCORE - FIT_GAINS:
+            head = self._led_by_depth(shot, new_head(self.head_model, window, pose), prior)
+        if mass > HEAD_LIKE_MASS and not (head and len(head.sight.landmarks) and head.confidence > 0.5):
+            second = self._led_by_image(shot, new_head(self.head_model, window, rough_pose.copy()), prior)
+            head = second if second and (not head or second.confidence > head.confidence) else head
+        return head
+
+    def _led_by_depth(self, shot: Shot, head: Head, prior: float) -> Head | None:
         head.fit(self.head_model, FIRST_FIT)
-        depth_score = face_score(self.depth_verifier, window, head.pose)
+        depth_score = face_score(self.depth_verifier, head.window, head.pose) + prior
         if not depth_score >= evidence.LEAST_DEPTH_SCORE:
             return None
         image_score = self._look(shot, head, tracked=False)
         head.fit(self.head_model, SETTLE)
         head.confidence = evidence.confidence(depth_score, image_score, head.coverage, tracked=False)
         return head
+
+    def _led_by_image(self, shot: Shot, head: Head, prior: float) -> Head | None:
+        """Hair or a hand around a face can mislead the depth ferns, while the image still shows it."""
+        image_score = self._look(shot, head, tracked=False)
+        if image_score is None or image_score < evidence.IMAGE_BAR:
+            return None
+        head.fit(self.head_model, FIRST_FIT)
+        return self._led_by_depth(shot, head, prior)
 
     def follow(self, shot: Shot, last: Head, expected_pose: Array) -> Head:
         """The same head a frame later. Its confidence says whether it is still there."""
@@ -87,7 +103,6 @@ class Pipeline:
         if not is_lit(pixels):
             return None
         if not tracked:
-            assert head.covariance is not None
             weight = depth_weight(head.covariance[3:, 3:])
             if weight < 1 - NEGLIGIBLE_IMAGE_WEIGHT:
                 rotation = fuse(rotation, image_rotation(self.image_pose, pixels), weight)
@@ -110,7 +125,6 @@ class Pipeline:
         landmarks, points, visible = place_points(
             self.head_model, local, pose, seen, shot.image_lens, height, width, head.window
         )
-        assert head.covariance is not None
         covariance = evidence.published_covariance(head.covariance, shot.depth_to_image)
         return Face(
             identity,
@@ -139,7 +153,6 @@ def crop_head(model: HeadModel, shot: Shot, head: Head) -> tuple[Crop, Array, Ar
 
 def is_sound(head: Head) -> bool:
     """Absurd input can drive a fit out of the numbers, or behind the camera."""
-    assert head.covariance is not None
     return bool(
         np.isfinite(head.pose.sum() + head.state.sum() + head.covariance.sum()) and head.pose[2, 3] > 0.1
     )

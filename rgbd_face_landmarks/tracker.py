@@ -18,12 +18,12 @@ from .limits import MAX_CANDIDATES, MAX_FACES, MAX_IMAGE_SIDE
 from .model.stages import Model
 from .model.storage import load_model
 from .pipeline import Pipeline, is_sound
+from .pose.evidence import USUAL_MASS
 from .pose.head import Head
 from .shot import Shot, check_registered, checked_depth, checked_image, checked_shot
 from .tracking.tracks import SAME_HEAD, Track, Tracks, gap
 from .warm_up import warm_up
 
-HEAD_LIKE = 2.0  # candidates with this many times the least vote mass get more than one try
 SEARCH_EVERY = 5  # frames, while faces are tracked and there is room for more
 
 
@@ -125,7 +125,7 @@ class FaceTracker:
         head: Head | None = self._pipeline.follow(shot, track.head, expected)
         if head and head.confidence < 0.85:
             # A jerk can leave the fit behind; the detector's ferns reach further.
-            fresh = self._pipeline.acquire(shot, expected, persist=False)
+            fresh = self._pipeline.acquire(shot, expected, USUAL_MASS)
             head = fresh if fresh and fresh.confidence > head.confidence else head
         return head if self._accepts(head) else None
 
@@ -141,7 +141,7 @@ class FaceTracker:
             if len(heads) == self.max_faces:
                 break
             if all(gap(pose, other.pose) > SAME_HEAD for other in heads):
-                head = self._pipeline.acquire(shot, pose, persist=mass > HEAD_LIKE * forest.min_mass)
+                head = self._pipeline.acquire(shot, pose, mass)
                 if (
                     head
                     and self._accepts(head)

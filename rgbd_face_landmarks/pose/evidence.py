@@ -6,21 +6,30 @@ import numpy as np
 
 from ..kernels import Array, kernel
 
-DEPTH_BAR, IMAGE_BAR = 0.55, 0.5  # the scores that count neither for nor against a face
-LEAST_DEPTH_SCORE = 0.25  # no image makes a new face of less: a printed portrait scores lower
-SURE_DEPTH_SCORE = 0.8
-TRACK_ODDS = 2.0  # the log-odds that a face gains by having been there a frame ago
+DEPTH_BAR, IMAGE_BAR = 0.75, 0.5  # the scores that count neither for nor against a face
+LEAST_DEPTH_SCORE = 0.4  # no image makes a new face of less: a printed portrait scores lower
+FLAT_DEPTH_SCORE = 0.25
+SURE_DEPTH_SCORE = 0.85
+USUAL_MASS = 3.0  # the vote mass that counts neither for nor against a face
+TRACK_ODDS = 3.0  # the log-odds that a face gains by having been there a frame ago
 
 # What the fit cannot see: no head is exactly of the model's shapes, and no sensor is free of bias.
 POSITION_FLOOR, ROTATION_FLOOR = 0.0015, math.radians(1.0)
 
 
+def vote_score(mass: float) -> float:
+    """What the forest's votes add to a new face's depth score."""
+    return 0.25 * math.log(min(mass / USUAL_MASS, 2.0))
+
+
 def confidence(depth_score: float, image_score: float | None, coverage: float, tracked: bool) -> float:
     """`image_score` is None in the dark. On a tracked face, the image takes over as depth drops out."""
     reliance = min(max((coverage - 0.4) / 0.5, 0.0), 1.0) if tracked and image_score is not None else 1.0
-    odds = reliance * 8 * (min(depth_score, 1.2) - DEPTH_BAR) + (TRACK_ODDS * reliance if tracked else 0.0)
+    odds = reliance * 8 * (min(depth_score, 1.3) - DEPTH_BAR) + (TRACK_ODDS * reliance if tracked else 0.0)
     if image_score is not None:
-        odds += (8 - 4 * reliance) * (min(max(image_score, 0.0), 1.0) - IMAGE_BAR)
+        support = (8 - 3 * reliance) * (min(max(image_score, 0.0), 1.0) - IMAGE_BAR)
+        # A photograph looks as good as the face, so where depth is plainly flat the image may not vouch for it.
+        odds += support if depth_score > FLAT_DEPTH_SCORE or reliance < 1 else min(support, 0.0)
     return 1 / (1 + math.exp(min(-odds, 50.0)))
 
 

@@ -1,6 +1,6 @@
 """A head while it is being fitted, and the schedules of its fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from .head_fit import SHAPE, HeadModel, Sight, fit_head
 ALL = 1000
 NO_LANDMARKS = np.empty((0, 2))
 BLIND = Sight(NO_LANDMARKS, np.zeros(13), np.eye(3, 4))
+VOTES_COVARIANCE = np.diag(np.repeat([0.02, np.radians(20)], 3) ** 2)  # of the forest's rough pose
 
 # Schedules for `fit_head`: tolerance in metres, and modes set free.
 FIRST_FIT = np.array([(0.015, 0), (0.010, 1), (0.008, 6), (0.006, ALL), (0.005, ALL), (0.005, ALL)])
@@ -28,7 +29,7 @@ class Head:
     sight: Sight = BLIND
     memory: float = 0.0  # how firmly earlier frames have settled its shape
     coverage: float = 0.0
-    covariance: Array | None = None
+    covariance: Array = field(default_factory=lambda: VOTES_COVARIANCE)
     confidence: float = 0.0
 
     def fit(self, model: HeadModel, schedule: Array) -> None:

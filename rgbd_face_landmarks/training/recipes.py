@@ -34,7 +34,8 @@ def train_detector(corpus: Corpus, settings: Settings, checkpoints: Checkpoints)
     checkpoints = before_forest.given(settings.forest)
 
     def grow_forest(_: object) -> Forest:
-        labelled = [label_scene(select(scenes(), i)) for i in trange(settings.scenes, desc="patches")]
+        rendered = scenes()
+        labelled = [label_scene(select(rendered, i)) for i in trange(settings.scenes, desc="patches")]
         return learn_forest(labelled, settings.forest, before_forest)
 
     forest = checkpoints.stage("forest", Forest, grow_forest)

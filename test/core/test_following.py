@@ -115,12 +115,13 @@ def test_a_printed_photograph_is_no_face_even_in_a_tracked_faces_place(tracker, 
 def test_a_rolled_head_is_found_with_its_roll(tracker, frames, degrees):
     image, depth, camera = arrays(frames[0])
     upright = tracker.detect(image, depth, camera)[0]
-    warp = cv2.getRotationMatrix2D((camera.cx, camera.cy), degrees, 1)
+    warp = cv2.getRotationMatrix2D((camera.cx, camera.cy), degrees - np.degrees(upright.roll), 1)
     turned = (
         cv2.warpAffine(image, warp, (640, 480)),
         cv2.warpAffine(depth, warp, (640, 480), flags=cv2.INTER_NEAREST),
     )
     (face,) = tracker.detect(*turned, camera)
+    assert np.degrees(face.roll) == pytest.approx(degrees, abs=4)
     assert np.abs(face.landmarks - upright.landmarks @ warp[:, :2].T - warp[:, 2])[17:].mean() < 1.2
 
 

@@ -98,7 +98,7 @@ def test_the_fit_finds_a_pose_from_landmarks_alone(model):
     head = new_head(head_model, Window(np.zeros((8, 8), np.uint16), camera.lens), start)
     head.sight = Sight(landmarks, camera.lens, np.eye(3, 4))
     head.fit(head_model, FIRST_FIT)
-    assert head.pose == pytest.approx(truth, abs=0.003)
+    assert head.pose == pytest.approx(truth, abs=0.005)
     assert np.linalg.eigvalsh(head.covariance).min() > 0
 
 

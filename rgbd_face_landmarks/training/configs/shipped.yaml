@@ -1,5 +1,5 @@
 # The shipped model. `rgbd-faces train all` starts from these settings.
-scenes: 24000
+scenes: 18000
 faces: 240000
 landmarks:
   views: [0, 33, 66]
@@ -17,4 +17,4 @@ landmarks:
     reach: [0.15, 0.05]
     intensity_share: 0.93
     outlier_limit: 1.8
-    boosting: {ferns: 400, width: 48, tries: 600, local_share: 0.8, ridge: 600, selection_rows: 20000}
+    boosting: {ferns: 400, width: 48, tries: 600, local_share: 0.8, ridge: 1800, selection_rows: 20000}

@@ -1,6 +1,5 @@
 """Learn the ferns that refine and verify the forest's candidates, from its own hits and mistakes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,9 +23,14 @@ from .heads_in_scenes import facing_away, findable
 STEP_WEIGHTS = np.repeat([20.0, 2.5], 3)  # a metre and a radian in one loss
 
 
-def _boosting(ferns: int, margin_rounds: int = 0) -> Callable[[], Boosting]:
-    return lambda: Boosting(
-        ferns=ferns, tests=6, ridge=500.0, refit_iterations=16, margin_rounds=margin_rounds
+def _refining() -> Boosting:
+    return Boosting(ferns=240, tests=6, ridge=1000.0, refit_iterations=16)
+
+
+def _verifying() -> Boosting:
+    """Strongly regularised: with less, it learns the renderer's noise and doubts real faces."""
+    return Boosting(
+        ferns=900, tests=6, tries=600, rate=0.2, ridge=4000.0, refit_iterations=16, margin_rounds=4
     )
 
 
@@ -35,9 +39,9 @@ class DepthFernSettings:
     stages: int = 6
     probes: int = 360
     jitters: int = 12  # made-up rough poses for each head, besides the forest's own
-    boosting: Boosting = field(default_factory=_boosting(240))
+    boosting: Boosting = field(default_factory=_refining)
     verifier_probes: int = 700
-    verifier: Boosting = field(default_factory=_boosting(700, 4))
+    verifier: Boosting = field(default_factory=_verifying)
 
 
 @kernel
@@ -154,7 +158,7 @@ def learn_depth_ferns(
 ) -> tuple[DepthFerns, DepthFerns]:
     """The refiner and the verifier."""
     eager, seed, count = (
-        forest._replace(min_mass=forest.min_mass * 0.15),
+        forest._replace(min_mass=forest.min_mass * 0.06),
         int(rng.integers(2**31)),
         len(scenes["lens"]),
     )
@@ -188,5 +192,5 @@ def learn_depth_ferns(
     metres, radians = np.linalg.norm(misses[:, :3], axis=1), np.linalg.norm(misses[:, 3:], axis=1)
     right, wrong = (metres < 0.025) & (radians < 0.35), ~((metres < 0.05) & (radians < 0.6))
     labels = right[right | wrong, None].astype(np.float32)
-    probes = _random_probes(head, settings.verifier_probes, 0.002, 0.67, rng)
+    probes = _random_probes(head, settings.verifier_probes, 0.002, 0.75, rng)
     return refiner, _learn_stage(scenes, select(tries, right | wrong), labels, probes, settings.verifier, rng)

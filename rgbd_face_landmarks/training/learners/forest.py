@@ -1,4 +1,4 @@
-"""Grow the Hough forest. Each tree learns from the patches that the trees before it let through."""
+"""Grow the Hough forest, as a boosted cascade: each tree learns from what the trees before it get wrong."""
 
 import heapq
 from dataclasses import dataclass, replace
@@ -18,25 +18,27 @@ from .heads_in_scenes import facing_away, findable
 
 SIDE = 2 * PATCH_RADIUS + 1
 SPOTS = np.indices((SIDE, SIDE), np.int16).T.reshape(-1, 2) - np.int16(PATCH_RADIUS)
-POSITION_UNIT, ROTATION_UNIT = 0.05, 0.5  # spreads that count alike in the regression entropy
+CLASSES = {"positive": 1, "negative": -1}
+POSITION_UNIT, ROTATION_UNIT = 0.05, 1.0  # spreads that count alike in the regression entropy
 
 
 @dataclass
 class ForestSettings:
-    trees: int = 8
+    trees: int = 12
     patches: int = 300_000  # of each class, for each tree
     max_depth: int = 18
-    max_nodes: int = 16_000
-    first_nodes: int = 500  # each later tree has four times as many, up to `max_nodes`
+    max_nodes: int = 12_000
+    first_nodes: int = 1500  # each later tree has four times as many, up to `max_nodes`
     min_patches: int = 25
-    candidates: int = 300  # tests tried at each node
+    candidates: int = 400  # tests tried at each node
     hopeless: float = (
         0.04  # nodes with a smaller share of head patches are not split, which keeps walks short
     )
-    steepness: float = 8.0  # Zhang's omega: how soon regression outweighs classification
+    steepness: float = 20.0  # Zhang's omega: how soon regression outweighs classification
+    emphasis: float = 1.5  # on the patches that earlier trees get wrong; 0 is a plain random forest
     first_recall: float = 0.9  # the share of head patches that passes the first gate
     recall: float = 0.96  # and each later one
-    min_mass: float = 0.8
+    min_mass: float = 0.6
 
 
 def _cut_patches(depth: Array, patches: Array) -> Array:
@@ -142,7 +144,7 @@ def _grow_tree(
                     node_count += 1
                 continue
         nodes[node, 0], nodes[node, CHILD] = share * CERTAIN, -1
-        if share > 0.5 and len(heads) >= 5:
+        if share > 0.4 and len(heads) >= 5:
             spread = scaled[heads].var(0, ddof=1).sum()
             leaves[leaf_count, :WEIGHT], leaves[leaf_count, WEIGHT] = (
                 votes[heads].mean(0),
@@ -155,12 +157,15 @@ def _grow_tree(
 
 
 def _draw_patches(labelled: list[Arrays], count: int, rng: Random) -> tuple[Array, Array]:
-    shares = {
-        kind: count / max(sum(len(scene[kind]) for scene in labelled), 1) for kind in ("positive", "negative")
+    """About `count` patches of each class, by their weights."""
+    gains = {
+        kind: count / (sum(scene[f"{kind}_weight"].sum() for scene in labelled) + 1e-9) for kind in CLASSES
     }
     parts = []
     for scene in labelled:
-        drawn = {kind: rng.random(len(scene[kind])) < share for kind, share in shares.items()}
+        drawn = {
+            kind: rng.random(len(scene[kind])) < gains[kind] * scene[f"{kind}_weight"] for kind in CLASSES
+        }
         cuts = {kind: _cut_patches(scene["depth"], scene[kind][rows]) for kind, rows in drawn.items()}
         parts.append(cuts | {"votes": scene["votes"][drawn["positive"]]})
     whole = concatenate(parts)
@@ -169,8 +174,29 @@ def _draw_patches(labelled: list[Arrays], count: int, rng: Random) -> tuple[Arra
     return np.concatenate([whole["positive"], whole["negative"]]), whole["votes"]
 
 
+def _beliefs(forest: Forest, scene: Arrays, kind: str) -> tuple[Array, Array]:
+    """The patches of a class that pass the gates, and their summed head probabilities."""
+    alive, reached = walk(forest, scene["depth"], scene[kind])
+    return alive, forest.nodes[np.arange(len(reached))[:, None], reached[:, alive], 0].sum(0)
+
+
+def _reweighted(forest: Forest, scene: Arrays, emphasis: float) -> Arrays:
+    """Boosting: the next tree learns most from the patches that the forest so far judges worst."""
+    weights = {}
+    for kind, sign in CLASSES.items():
+        alive, beliefs = _beliefs(forest, scene, kind)
+        lead = (beliefs - forest.gates[-1]) / CERTAIN
+        weights[f"{kind}_weight"] = np.full(len(scene[kind]), 1.0 if sign > 0 else 0.002)
+        weights[f"{kind}_weight"][alive] = np.exp(-sign * emphasis * lead)
+    return scene | weights
+
+
 def learn_forest(labelled: list[Arrays], settings: ForestSettings, checkpoints: Checkpoints) -> Forest:
     """`labelled` is what `label_scene` gives for each scene."""
+    labelled = [
+        scene | {f"{kind}_weight": np.ones(len(scene[kind])) for kind in CLASSES} for scene in labelled
+    ]
+    checkpoints = checkpoints.given(replace(settings, min_mass=0))
     trees: list[tuple[Array, ...]] = []
     gates: list[float] = []
 
@@ -184,23 +210,11 @@ def learn_forest(labelled: list[Arrays], settings: ForestSettings, checkpoints: 
         return _grow_tree(*_draw_patches(labelled, settings.patches, rng), nodes, settings, rng)
 
     for tree in trange(settings.trees, desc="forest"):
-        trees.append(
-            checkpoints.given(replace(settings, min_mass=0)).stage(f"tree-{tree}", tuple[Array, ...], grow)
-        )
+        trees.append(checkpoints.stage(f"tree-{tree}", tuple[Array, ...], grow))
         gates.append(0.0)
-        ungated, beliefs = forest(), []
-        for scene in labelled:
-            alive, reached = walk(ungated, scene["depth"], scene["positive"])
-            beliefs.append(ungated.nodes[np.arange(tree + 1)[:, None], reached[:, alive], 0].sum(0))
-        gates[-1] = np.quantile(
-            np.concatenate(beliefs), 1 - (settings.recall if tree else settings.first_recall)
-        )
+        ungated = forest()
+        beliefs = np.concatenate([_beliefs(ungated, scene, "positive")[1] for scene in labelled])
+        gates[-1] = np.quantile(beliefs, 1 - (settings.recall if tree else settings.first_recall))
         gated = forest()
-        survivors = [
-            scene["negative"][walk(gated, scene["depth"], scene["negative"])[0]] for scene in labelled
-        ]
-        if sum(map(len, survivors)) > settings.patches // 2:
-            labelled = [
-                scene | {"negative": negative} for scene, negative in zip(labelled, survivors, strict=True)
-            ]
+        labelled = [_reweighted(gated, scene, settings.emphasis) for scene in labelled]
     return forest()

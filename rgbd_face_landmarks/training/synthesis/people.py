@@ -7,7 +7,8 @@ import numpy as np
 
 from ...geometry.rotations import from_angles, from_vector
 from ...kernels import Array
-from .heads import HEAD_AND_NECK, IDENTITY_MODES, Heads
+from ...landmarks.scheme import SELLION
+from .heads import FACE, HEAD_AND_NECK, IDENTITY_MODES, Heads
 from .raster import vertex_normals
 from .sensors import Random
 from .solids import Mesh, blob, crumpled, join, lathe, limb, waves
@@ -40,6 +41,20 @@ def random_coefficients(heads: Heads, expressions: Array, features: set[str], rn
     if "open mouth" in features:
         coefficients[heads.mode("jawOpen")] = rng.uniform(0.2, 1.2)
     return coefficients
+
+
+def flattened(heads: Heads, vertices: Array, share: float) -> Array:
+    """The face with `share` of its relief gone. Many real faces are flatter than any of the model's."""
+    x, y, z = heads.neutral.T
+    front = (
+        _ramp(x + 0.06, 0.03)
+        * _ramp(0.05 - z, 0.03)
+        * _ramp(z + 0.115, 0.02)
+        * (heads.parts != HEAD_AND_NECK)
+    )
+    terms, skin = np.column_stack([np.ones_like(x), z, z**2, y**2]), (front == 1) & (heads.parts == FACE)
+    relief = front * (x - terms @ np.linalg.lstsq(terms[skin], x[skin], rcond=None)[0])
+    return vertices - np.outer(share * (relief - relief[heads.landmarks[SELLION]]), (1, 0, 0))
 
 
 def _groomed(heads: Heads, vertices: Array, bearded: bool, rng: Random) -> Mesh:
@@ -175,4 +190,6 @@ def random_view(rng: Random) -> Array:
     if rng.random() < 0.17:
         yaw = rng.uniform(115, 245)
     pitch, roll = np.clip(rng.normal(0, (24, 15)) * rng.choice([0.6, 1.3]), (-65, -58), (65, 58))
+    # The limits need examples too, which a normal distribution hardly gives.
+    pitch, roll = np.where(rng.random(2) < (0.1, 0.15), rng.uniform(-1, 1, 2) * (68, 62), (pitch, roll))
     return from_angles(*np.radians([yaw, pitch, roll]))
