@@ -53,9 +53,9 @@ class Process(subprocess.Popen):
         return self._log_path.read_text()
 
     def segments(self):
-        """The files of shared memory that Fast DDS has made for this process."""
+        """This process's own shared memory. The small queues of its ports last while a peer has them open."""
         locks = [path.resolve() for path in Path(f"/proc/{self.pid}/fd").iterdir()]
-        return [Path(str(lock)[:-3]) for lock in locks if lock.match("/dev/shm/fast*_el")]
+        return [Path(str(lock)[:-3]) for lock in locks if lock.match("/dev/shm/fast*_[0-9a-f]*_el")]
 
     def end(self):
         self.send_signal(signal.SIGINT)

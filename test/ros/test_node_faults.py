@@ -137,7 +137,7 @@ def test_signals_end_it_cleanly(ros, clip, number):
     segments = tracker.segments()
     tracker.send_signal(number)
     assert tracker.wait(PATIENCE) == 0 and "Traceback" not in tracker.log
-    assert not any(segment.exists() for segment in segments)
+    assert [segment for segment in segments if segment.exists()] == []
     # Without a goodbye, DDS keeps a node on the graph for 20 s.
     ros.until(lambda: ("face_tracker", ros.namespace) not in ros.node.get_node_names_and_namespaces(), 10)
 
