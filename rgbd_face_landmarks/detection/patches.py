@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.depth import millimetres
-from ..kernels import I64, Array, kernel
+from ..kernels import Array, kernel
 
 GRID_FOCAL = 145.0  # cells are about 7 mm wide at 1 m
 PATCH_RADIUS = 12  # in steps of PATCH_STEP

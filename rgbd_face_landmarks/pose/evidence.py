@@ -28,7 +28,7 @@ def confidence(depth_score: float, image_score: float | None, coverage: float, t
     odds = reliance * 8 * (min(depth_score, 1.3) - DEPTH_BAR) + (TRACK_ODDS * reliance if tracked else 0.0)
     if image_score is not None:
         support = (8 - 3 * reliance) * (min(max(image_score, 0.0), 1.0) - IMAGE_BAR)
-        # A photograph looks as good as the face, so where depth is plainly flat the image may not vouch for it.
+        # A photograph looks as good as the face, so the image may not vouch for plainly flat depth.
         odds += support if depth_score > FLAT_DEPTH_SCORE or reliance < 1 else min(support, 0.0)
     return 1 / (1 + math.exp(min(-odds, 50.0)))
 

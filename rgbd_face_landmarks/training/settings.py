@@ -24,6 +24,7 @@ _RANGES = {
     "max_nodes": (3, 32_000),
     "trees": (1, 64),
     "starts": (1, 100),
+    "cascades": (1, 8),
     "width": (1, 1024),
 }
 _RANGES |= dict.fromkeys(("probes", "verifier_probes", "rectangles"), (8, 4000))

@@ -46,6 +46,7 @@ class LandmarkSettings:
     views: list[float] = field(default_factory=lambda: [0.0])  # yaw in degrees; more than one needs rotations
     view_range: float = 26.0  # a view learns from faces this many degrees to either side
     bandwidth: float = 6.0
+    cascades: int = 1  # of each view, learned independently; their results are averaged
     components: list[list[int]] = field(default_factory=list)  # landmark groups; derived if empty
     component_level: LevelSettings = field(default_factory=_component_level)
     landmark_level: LevelSettings = field(default_factory=LevelSettings)
@@ -150,7 +151,7 @@ def learn_view(
         _components(settings, mean_shape(attempts.truth), rng),
     )
     levels = []
-    checkpoints = checkpoints.given(replace(settings, landmark_level=LevelSettings()))
+    checkpoints = checkpoints.given(replace(settings, cascades=1, landmark_level=LevelSettings()))
     for name, level, parts in (
         ("components", settings.component_level, components),
         ("landmarks", settings.landmark_level, None),
@@ -174,5 +175,6 @@ def learn_landmarker(
         raise ValueError("views need the 68 points with head rotations, and are given as yaws of 0 and up")
     if not (settings.component_level.stages or settings.landmark_level.stages):
         raise ValueError("a landmarker needs at least one stage")
-    views = tuple(learn_view(faces, starts, yaw, settings, checkpoints) for yaw in settings.views)
+    seeded = [replace(checkpoints, seed=checkpoints.seed + 1000 * i) for i in range(settings.cascades)]
+    views = tuple(learn_view(faces, starts, yaw, settings, each) for yaw in settings.views for each in seeded)
     return Landmarker(starts, posed, float(np.radians(settings.bandwidth)), views)

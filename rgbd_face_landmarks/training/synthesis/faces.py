@@ -111,7 +111,7 @@ class FaceRenderer:
         return change
 
     def _mouth_tints(self, infrared: bool, rng: Random) -> Array:
-        """The inside of an opened mouth, relative to the skin; 0 elsewhere. A lamp at the camera lights it."""
+        """The inside of an opened mouth, relative to the skin; 0 elsewhere. An infrared lamp lights it."""
         tints = np.zeros(len(self.heads.parts))
         dark = rng.uniform(0.3, 0.9) if infrared else rng.uniform(0.05, 0.45)
         tints[self.heads.parts == MOUTH_SOCKET] = dark
