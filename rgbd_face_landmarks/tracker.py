@@ -96,7 +96,7 @@ class FaceTracker:
             None if image is None else checked_image(image),
             None if depth is None else checked_depth(depth),
         )
-        if image is None and (depth is None or self.model.landmarker.views[0].levels[-1].grey_probes):
+        if image is None and (depth is None or self.model.landmarker.views[0].cascades[0][-1].grey_probes):
             raise ValueError(
                 "align needs an image, unless it has depth and a model that learned from depth alone"
             )

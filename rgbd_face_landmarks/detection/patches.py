@@ -1,6 +1,6 @@
 """The coarse depth grid that the forest reads, and its patches, which have one size in millimetres."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,7 +78,8 @@ def read_relief(depth: Array, patches: Array, spots: Array, relief: Array) -> No
     for i in range(len(relief)):
         relief[i] = cells[U32(relief[i])]
     for i in range(len(relief)):
-        relief[i] = min(max(np.int32(relief[i] - patches[4 * i + 2]), -RELIEF), RELIEF) >> 1
+        behind: Any = np.int32(relief[i] - patches[4 * i + 2])
+        relief[i] = min(max(behind, -RELIEF), RELIEF) >> 1
 
 
 @kernel

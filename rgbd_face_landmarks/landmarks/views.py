@@ -7,14 +7,15 @@ import numpy as np
 
 from ..kernels import Array
 from .cascade import Level, mirrored, regress
-from .scheme import MIRROR
 
 NEGLIGIBLE = 0.4  # views that weigh less than this share of the nearest one are skipped
+
+Cascade = tuple[Level, ...]
 
 
 class View(NamedTuple):
     yaw: float
-    levels: tuple[Level, ...]
+    cascades: tuple[Cascade, ...]  # they share out the starts, and their errors partly cancel
 
 
 class Landmarker(NamedTuple):
@@ -22,13 +23,19 @@ class Landmarker(NamedTuple):
     posed: bool  # whether it learned from faces of known rotation
     bandwidth: float  # of the kernel on yaw, in radians
     views: tuple[View, ...]  # of yaw 0 and up
+    mirror: Array | None = None  # (N,) what each point becomes in a mirror, if it learned from mirror images
 
 
 def with_mirror_views(landmarker: Landmarker) -> Landmarker:
-    """Faces are symmetric, so each stored view serves the opposite yaw too."""
-    turned = [view for view in landmarker.views if view.yaw > 0]
-    opposite = [View(-view.yaw, tuple(mirrored(level, MIRROR) for level in view.levels)) for view in turned]
-    return landmarker._replace(views=(*landmarker.views, *opposite))
+    """Faces are symmetric, so each stored view serves the opposite yaw too, and the frontal one twice."""
+    mirror = landmarker.mirror
+    if mirror is None:
+        return landmarker
+    views = []
+    for yaw, cascades in landmarker.views:
+        opposite = tuple(tuple(mirrored(level, mirror) for level in levels) for levels in cascades)
+        views += [View(yaw, cascades), View(-yaw, opposite)] if yaw else [View(yaw, cascades + opposite)]
+    return landmarker._replace(views=tuple(views))
 
 
 def view_yaw(rotation: Array) -> float:
@@ -46,20 +53,27 @@ def locate(
         weight = math.exp(nearest - exponent)
         if weight < NEGLIGIBLE:
             continue
-        shapes, skip = starts.copy(), skipped_stages
-        for level in view.levels:
-            if skip < len(level.anchors):
-                regress(level, max(skip, 0), pixels, shapes)
-            skip -= len(level.anchors)
+        shapes, share = starts.copy(), -(-len(starts) // len(view.cascades))
+        for first, cascade in zip(range(0, len(starts), share), view.cascades, strict=False):
+            _run(cascade, pixels, shapes[first : first + share], skipped_stages)
         total += weight
         blend = _combine(shapes) if blend is None else blend + (_combine(shapes) - blend) * (weight / total)
     assert blend is not None
     return blend
 
 
+def _run(cascade: Cascade, pixels: Array, shapes: Array, skip: int) -> None:
+    for level in cascade:
+        if skip < len(level.anchors):
+            regress(level, max(skip, 0), pixels, shapes)
+        skip -= len(level.anchors)
+
+
 def _combine(shapes: Array) -> Array:
     """The mean of the middle results, so that a start that went astray does not count."""
     if len(shapes) == 1:
         return shapes[0]
+    if len(shapes) == 2:
+        return (shapes[0] + shapes[1]) / 2
     trim = (len(shapes) + 1) // 4
     return np.sort(shapes, axis=0)[trim : len(shapes) - trim].mean(0)

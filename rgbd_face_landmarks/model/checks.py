@@ -1,5 +1,7 @@
 """Kernels check no bounds, so a model's every type, shape and index is checked here, once."""
 
+from itertools import chain
+
 import numpy as np
 
 from ..detection.forest import CHILD, VOTE_SIZE, Forest
@@ -53,9 +55,12 @@ def _check_landmarker(landmarker: Landmarker) -> None:
     starts, points, _ = _shaped("starts", landmarker.starts, np.float64, ANY, ANY, 3)
     _require(starts <= MAX_STARTS, f"there are over {MAX_STARTS} starts")
     _require(landmarker.views and landmarker.bandwidth > 1e-6, "there is no view, or no bandwidth")
+    if landmarker.mirror is not None:
+        _shaped("the mirror", landmarker.mirror, np.int64, points)
+        _require((np.sort(landmarker.mirror) == np.arange(points)).all(), "the mirror leaves out a point")
     for view in landmarker.views:
-        _require(view.levels and (view.yaw == 0 or points == COUNT), "a view is empty, or cannot be mirrored")
-        for level in view.levels:
+        _require(view.cascades and all(view.cascades), "a view is empty")
+        for level in chain(*view.cascades):
             _check_level(level, points, 2 * points)
 
 

@@ -15,8 +15,9 @@ from ..geometry.depth import window_around
 from ..geometry.linear import along_ray
 from ..geometry.rotations import angles
 from ..kernels import Array
-from ..landmarks.cascade import Level
 from ..landmarks.crop import DEPTH
+from ..landmarks.scheme import MIRROR
+from ..landmarks.views import Cascade, View
 from ..model.stages import Model
 from ..pipeline import crop_head
 from ..pose.head import new_head
@@ -70,7 +71,7 @@ def pose_sources(lab: Lab, samples: Sequence[Sample], on_depth: PoseFerns) -> Sc
 
 
 def pose(lab: Lab) -> Score:
-    settings, faces = read_settings("quick").pose, lab.corpus.faces(80_000)
+    settings, faces = read_settings("shipped").pose, lab.corpus.faces(120_000)
     faces = select(faces, faces["pixels"][:, DEPTH, 56, 56] > 0)
     on_depth = lab.checkpoints.given(settings).stage(
         "depth-crop-pose",
@@ -100,7 +101,7 @@ def learners(lab: Lab) -> Score:
 
 def views(lab: Lab) -> Score:
     """Small models from the same rendered faces, which differ only in their views."""
-    settings, results = read_settings("quick"), {}
+    settings, results = read_settings("shipped", "quick"), {}
     faces, turned, photographs = (
         lab.corpus.faces(settings.faces),
         lab.turned_faces(600),
@@ -109,7 +110,7 @@ def views(lab: Lab) -> Score:
     single = replace(settings.landmarks, views=[0], attempts=2 * settings.landmarks.attempts)
     for name, plan in (("conditional", settings.landmarks), ("single", single)):
         landmarker = learn_landmarker(
-            faces, lab.model.landmarker.starts, plan, lab.checkpoints.given("views")
+            faces, lab.model.landmarker.starts, MIRROR, plan, lab.checkpoints.given("views")
         )
         tracker = FaceTracker(Model(landmarker, lab.model.image_pose))
         results[name] = {
@@ -119,7 +120,7 @@ def views(lab: Lab) -> Score:
     return results
 
 
-def _first_stages(levels: Sequence[Level], count: int) -> tuple[Level, ...]:
+def _first_stages(levels: Cascade, count: int) -> Cascade:
     kept = []
     for level in levels:
         if count > 0:
@@ -134,8 +135,8 @@ def _first_stages(levels: Sequence[Level], count: int) -> tuple[Level, ...]:
 def stages(lab: Lab) -> Score:
     """The 300-W error of the model cut short."""
     landmarker, samples, errors = lab.model.landmarker, lab.real("300w_common"), {}
-    for count in range(1, 1 + sum(len(level.anchors) for level in landmarker.views[0].levels)):
-        cut = tuple(view._replace(levels=_first_stages(view.levels, count)) for view in landmarker.views)
+    for count in range(1, 1 + sum(len(level.anchors) for level in landmarker.views[0].cascades[0])):
+        cut = tuple(View(yaw, (_first_stages(cascades[0], count),)) for yaw, cascades in landmarker.views)
         tracker = FaceTracker(Model(landmarker._replace(views=cut), lab.model.image_pose))
         errors[str(count)] = score_300w(tracker, samples)["error"]
     return errors

@@ -1,5 +1,6 @@
 """The shipped model's training data, rendered on demand from the source assets and cached."""
 
+import zlib
 from functools import cached_property
 from pathlib import Path
 
@@ -39,8 +40,13 @@ class Corpus:
     def expressions(self) -> Array:
         return self.photos().fits["coefficients"][:, IDENTITY_MODES:]
 
+    @cached_property
+    def key(self) -> str:
+        """Differs for another seed or other photographs, whose renders and checkpoints must not be reused."""
+        return f"seed-{self.seed}-{zlib.crc32(self.photos().fits['points'].tobytes()):08x}"
+
     def _folder(self, name: str, held_out: bool) -> Path:
-        return self.cache / f"seed-{self.seed}" / (f"held-out-{name}" if held_out else name)
+        return self.cache / self.key / (f"held-out-{name}" if held_out else name)
 
     def faces(self, count: int, held_out: bool = False) -> Arrays:
         """Crops with `pixels`, `landmarks` and `rotation`."""

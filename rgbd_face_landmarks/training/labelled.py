@@ -94,8 +94,10 @@ def depth_scenes(samples: Sequence[Sample]) -> Iterator[Arrays]:
         yield scene | ({"mask": sample.load_mask() > 0} if sample.load_mask else {})
 
 
-def mirror_of(shapes: Array) -> Array | None:
-    """The point that each landmark becomes in a mirror, or None if the scheme is not symmetric."""
+def mirror_of(shapes: Array, settings: Augmentation) -> Array | None:
+    """The point that each landmark becomes in a mirror; None if there are to be no mirror images."""
+    if not settings.mirror or settings.crops < 2 * len(shapes):
+        return None
     mean = shapes.mean(0) - shapes.mean((0, 1))
     # Heads that are turned on average skew the mean, so only the order of points near each other is trusted.
     gaps = np.linalg.norm(mean[:, None] * (-1, 1) - mean, axis=2)
@@ -132,7 +134,7 @@ def _changed(face: Arrays, settings: Augmentation, rng: Random) -> Arrays:
 
 def augmented(faces: Arrays, settings: Augmentation, rng: Random) -> Arrays:
     """The faces as they are, then changed copies of them."""
-    count, mirror = len(faces["pixels"]), mirror_of(faces["landmarks"]) if settings.mirror else None
+    count, mirror = len(faces["pixels"]), mirror_of(faces["landmarks"], settings)
     total = max(min(settings.crops, MAX_CROPS, 100 * count), count)
     grown = {key: np.resize(values, (total, *values.shape[1:])) for key, values in faces.items()}
     for row in tqdm(range(count, total), "augmenting", leave=False):

@@ -10,6 +10,7 @@ from tqdm import trange
 from ..detection.forest import Forest
 from ..detection.refiner import DepthFerns
 from ..landmarks.cascade import Level
+from ..landmarks.scheme import MIRROR
 from ..model.stages import Detector, Model
 from ..pose.head_fit import HeadModel
 from ..pose.image_pose import PoseFerns
@@ -55,7 +56,7 @@ def train_image_stages(corpus: Corpus, settings: Settings, checkpoints: Checkpoi
     starts = typical_shapes(
         corpus.photos().fits["points"], settings.landmarks.starts, np.random.default_rng(settings.seed)
     )
-    landmarker = learn_landmarker(faces, starts, settings.landmarks, checkpoints)
+    landmarker = learn_landmarker(faces, starts, MIRROR, settings.landmarks, checkpoints)
     verifier = checkpoints.given(settings.landmarks, settings.image_verifier).stage(
         "image-verifier",
         Level,
@@ -72,6 +73,6 @@ def train_image_stages(corpus: Corpus, settings: Settings, checkpoints: Checkpoi
 
 def train_from_assets(data: Path, settings: Settings, cache_folder: Path) -> Model:
     corpus = Corpus(data, cache_folder, settings.seed)
-    checkpoints = Checkpoints(cache_folder / "checkpoints", settings.seed)
+    checkpoints = Checkpoints(cache_folder / corpus.key / "checkpoints", settings.seed)
     detector = train_detector(corpus, settings, checkpoints)
     return train_image_stages(corpus, settings, checkpoints)._replace(detector=detector)

@@ -16,7 +16,7 @@ from ..landmarks.starts import rotation_of
 from ..model.stages import Detector, Model
 from ..pose.image_pose import PoseFerns
 from .checkpoints import Checkpoints
-from .labelled import augmented, depth_scenes, landmark_crops, pose_crops
+from .labelled import augmented, depth_scenes, landmark_crops, mirror_of, pose_crops
 from .learners.forest import label_scene, learn_forest
 from .learners.image_pose import learn_image_pose
 from .learners.landmarker import flat_starts, learn_landmarker
@@ -64,7 +64,9 @@ def train_landmarks(samples: Sequence[Sample], base: Model, settings: Settings, 
         starts = flat_starts(faces["landmarks"], plan.starts, rng)
     else:
         faces, starts = _with_rotations(faces, base), base.landmarker.starts
-    landmarker = learn_landmarker(augmented(faces, settings.augmentation, rng), starts, plan, checkpoints)
+    mirror = mirror_of(faces["landmarks"], settings.augmentation)
+    faces = augmented(faces, settings.augmentation, rng)
+    landmarker = learn_landmarker(faces, starts, mirror, plan, checkpoints)
     whole = starts.shape[1] == base.landmarker.starts.shape[1] == COUNT
     return base._replace(landmarker=landmarker) if whole else Model(landmarker)
 

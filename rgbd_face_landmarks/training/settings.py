@@ -55,7 +55,7 @@ _POSITIVE |= {
 @dataclass
 class Settings:
     seed: int = 0
-    scenes: int = 18_000  # rendered for the shipped model
+    scenes: int = 24_000  # rendered for the shipped model
     faces: int = 240_000
     augmentation: Augmentation = field(default_factory=Augmentation)  # of labelled data
     forest: ForestSettings = field(default_factory=ForestSettings)

@@ -20,7 +20,7 @@ from rgbd_face_landmarks.pose.image_pose import depth_weight, image_rotation
 
 
 def test_ferns_sum_the_leaves_that_their_tests_reach(model):
-    level = model.landmarker.views[0].levels[-1]
+    level = model.landmarker.views[0].cascades[0][-1]
     values = np.random.default_rng(0).integers(0, 300, level.anchors.shape[1]).astype(np.int16)
     pairs, thresholds, leaves, basis = (array[1] for array in level.ferns)
     bits = values[pairs[..., 0]] - values[pairs[..., 1]] > thresholds
@@ -73,7 +73,7 @@ def test_a_crop_is_opencvs_warp(corners):
 
 
 def test_a_mirrored_level_does_in_a_mirror_what_the_level_does(model, tracker):
-    frame, level = clip()[8], model.landmarker.views[1].levels[0]
+    frame, level = clip()[8], model.landmarker.views[1].cascades[0][0]
     points = tracker.detect(frame.image, frame.depth, frame.camera)[0].landmarks
     pixels, origin, step = crop_around(frame.image, points)
     shapes = ((points - origin) / step + 4).astype(np.float32)[None]

@@ -13,9 +13,9 @@ from rgbd_face_landmarks.model.storage import SHIPPED, flatten, load_model, save
 @pytest.fixture(scope="module")
 def small(model):
     """A whole model that is quick to write."""
-    level = model.landmarker.views[0].levels[0]
+    level = model.landmarker.views[0].cascades[0][0]
     ferns = level.ferns._make([*(array[:, :4].copy() for array in level.ferns[:3]), level.ferns.basis])
-    views = (model.landmarker.views[0]._replace(levels=(level._replace(ferns=ferns),)),)
+    views = (model.landmarker.views[0]._replace(cascades=((level._replace(ferns=ferns),),)),)
     return model._replace(landmarker=model.landmarker._replace(views=views))
 
 
@@ -109,10 +109,11 @@ def test_every_array_is_needed_in_its_own_shape_and_type(small, tmp_path):
 @pytest.mark.parametrize(
     ("key", "place", "value"),
     [
-        ("landmarker.views.0.levels.0.anchors", (0, 0), 68),
-        ("landmarker.views.0.levels.0.ferns.pairs", (0, 0, 0, 0), 60_000),
-        ("landmarker.views.0.levels.0.grey_probes", (), 60_000),
-        ("landmarker.views.0.levels.0.offsets", (0, 0, 0), np.nan),
+        ("landmarker.mirror", 3, 68),
+        ("landmarker.views.0.cascades.0.0.anchors", (0, 0), 68),
+        ("landmarker.views.0.cascades.0.0.ferns.pairs", (0, 0, 0, 0), 60_000),
+        ("landmarker.views.0.cascades.0.0.grey_probes", (), 60_000),
+        ("landmarker.views.0.cascades.0.0.offsets", (0, 0, 0), np.nan),
         ("image_pose.rectangles", (0, 2), 200),
         ("image_pose.channel", (), 2),
         ("detector.forest.nodes", (0, 1, 5), 1),

@@ -2,6 +2,7 @@
 augmentation: {crops: 0}
 landmarks:
   starts: 5
+  cascades: 1
   attempts_per_crop: 20
   shift: 0
   turn: 0

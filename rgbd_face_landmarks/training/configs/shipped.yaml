@@ -1,10 +1,14 @@
 # The shipped model. `rgbd-faces train all` starts from these settings.
-scenes: 18000
+scenes: 24000
 faces: 240000
 landmarks:
   views: [0, 33, 66]
-  attempts_per_crop: 3
-  attempts: 280000
+  cascades: 1
+  starts: 5
+  shift: 0.04
+  turn: 8
+  attempts_per_crop: 4
+  attempts: 400000
   component_level:
     stages: 3
     probes: 600
@@ -17,4 +21,4 @@ landmarks:
     reach: [0.15, 0.05]
     intensity_share: 0.93
     outlier_limit: 1.8
-    boosting: {ferns: 400, width: 48, tries: 600, local_share: 0.8, ridge: 1800, selection_rows: 20000}
+    boosting: {ferns: 400, width: 48, tries: 600, local_share: 0.8, ridge: 1200, selection_rows: 20000}

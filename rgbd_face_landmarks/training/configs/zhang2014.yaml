@@ -13,6 +13,7 @@ pose:
     refit_iterations: 0
 landmarks:
   starts: 1
+  cascades: 1
   # The paper's three views are `views: [0, 40]`; they need the 68 points.
   component_level:
     stages: 10
@@ -22,7 +23,7 @@ landmarks:
     outlier_limit: 0
     boosting: &level
       {ferns: 500, tests: 5, selection: best_subset, subsets: 20, pool: 10000, rate: 0.1, shrinkage: 0,
-       refit_iterations: 0}
+       local_share: 0, refit_iterations: 0}
   landmark_level:
     stages: 10
     reach: [0.12, 0.12]

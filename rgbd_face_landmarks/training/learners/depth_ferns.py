@@ -89,13 +89,15 @@ def _tries_in(scenes: Arrays, rows: range, forest: Forest, jitters: int, rng: Ra
             for p, e in zip(scenes["pose"][index], scenes["exposure"][index], strict=True)
             if p[2, 3] > 0
         ]
-        for pose in find_heads(forest, scenes["depth"][index], scenes["lens"][index], 4.5)[0]:
+        poses, masses = find_heads(forest, scenes["depth"][index], scenes["lens"][index], 4.5)
+        for pose, mass in zip(poses, masses, strict=True):
             gaps = [
                 (np.linalg.norm((p - pose) @ (*HEAD_CENTRE, 1)), p, e) for p, e in heads if not facing_away(p)
             ]
             distance, truth, exposure = min(gaps, key=lambda near: near[0], default=(np.inf, pose, 0.0))
             if distance > 0.17:
-                others = [turned(pose, *rng.normal(0, (0.8, 0.4))) for _ in range(2)]
+                # What is head-like, as the back of one is, gets several tries to pass for a face.
+                others = [turned(pose, *rng.normal(0, (0.8, 0.4))) for _ in range(2 + min(int(8 * mass), 22))]
                 found += [(index, start, np.full((3, 4), np.nan)) for start in (pose, *others)]
             elif findable(truth, exposure) and distance < 0.1:
                 found += [(index, start, truth) for start in (pose, _jittered(pose, 0.008, 0.1, rng))]

@@ -42,7 +42,8 @@ def learn_image_verifier(
     for key in ("landmarks", "rotation"):
         faces[key][astray] = faces[key][: astray.sum()]
     faces["landmarks"][astray] += rng.normal(0, 0.15 * FACE_SIZE, (astray.sum(), 1, 2))
-    attempts = random_attempts(faces, landmarker.starts, LandmarkSettings(attempts_per_crop=2), rng)
+    rough = LandmarkSettings(attempts_per_crop=2, shift=0.04, turn=8.0)
+    attempts = random_attempts(faces, landmarker.starts, rough, rng)
     attempts.truth = truth
     views = with_mirror_views(landmarker).views
     yaws = np.arcsin(np.clip(faces["rotation"][attempts.crop, 2, 1], -1, 1))
@@ -50,7 +51,7 @@ def learn_image_verifier(
     for index, view in enumerate(views):
         rows = nearest == index
         part: Attempts = replace(attempts, crop=attempts.crop[rows], shapes=attempts.shapes[rows])
-        for level in view.levels:
+        for level in view.cascades[0]:
             part.advance(level)
         attempts.shapes[rows] = part.shapes
     importance = importance_of(truth.shape[1])

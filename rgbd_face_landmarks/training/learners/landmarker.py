@@ -1,5 +1,6 @@
 """Learn a landmarker: k-means starts, and for each view a component level and a landmark level."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -11,7 +12,7 @@ from ...landmarks import scheme
 from ...landmarks.cascade import similarity
 from ...landmarks.crop import FACE_SIZE
 from ...landmarks.starts import align_shapes, boxed_starts
-from ...landmarks.views import Landmarker, View
+from ...landmarks.views import Cascade, Landmarker, View
 from ..checkpoints import Checkpoints
 from ..synthesis.faces import mirrored
 from ..synthesis.sensors import Random
@@ -36,20 +37,24 @@ def _component_level() -> LevelSettings:
     return LevelSettings(stages=2, probes=400, reach=(0.35, 0.25), boosting=Boosting(ferns=300))
 
 
+def _landmark_level() -> LevelSettings:
+    return LevelSettings(reach=(0.12, 0.04), boosting=Boosting(local_share=0.8, ridge=2000.0))
+
+
 @dataclass
 class LandmarkSettings:
-    starts: int = 5  # k-means shapes, all of which `align` combines
+    starts: int = 12  # k-means shapes, all of which `align` combines
     attempts_per_crop: int = 4  # starts to learn from
     attempts: int = 200_000  # at most, in each view
-    shift: float = 0.04  # the typical error of a start's place and size, in face sizes
-    turn: float = 8.0  # and of its rotation, in degrees
+    shift: float = 0.025  # the typical error of a start's place and size, in face sizes
+    turn: float = 6.0  # and of its rotation, in degrees
     views: list[float] = field(default_factory=lambda: [0.0])  # yaw in degrees; more than one needs rotations
     view_range: float = 26.0  # a view learns from faces this many degrees to either side
     bandwidth: float = 6.0
-    cascades: int = 1  # of each view, learned independently; their results are averaged
+    cascades: int = 2  # of each view, learned independently
     components: list[list[int]] = field(default_factory=list)  # landmark groups; derived if empty
     component_level: LevelSettings = field(default_factory=_component_level)
-    landmark_level: LevelSettings = field(default_factory=LevelSettings)
+    landmark_level: LevelSettings = field(default_factory=_landmark_level)
 
 
 def k_means(rows: Array, count: int, rng: Random) -> tuple[Array, Array]:
@@ -141,9 +146,9 @@ def faces_in_view(faces: Arrays, yaw: float, settings: LandmarkSettings) -> Arra
     return in_view
 
 
-def learn_view(
+def learn_cascade(
     faces: Arrays, starts: Array, yaw: float, settings: LandmarkSettings, checkpoints: Checkpoints
-) -> View:
+) -> Cascade:
     rng = np.random.default_rng([checkpoints.seed, round(yaw)])
     attempts = random_attempts(faces_in_view(faces, yaw, settings), starts, settings, rng)
     importance, components = (
@@ -161,13 +166,16 @@ def learn_view(
             levels.append(
                 learn_level(attempts, importance, parts, level, checkpoints, f"view-{yaw:g}-{name}")
             )
-    return View(float(np.radians(yaw)), tuple(levels))
+    return tuple(levels)
 
 
 def learn_landmarker(
-    faces: Arrays, starts: Array, settings: LandmarkSettings, checkpoints: Checkpoints
+    faces: Arrays, starts: Array, mirror: Array | None, settings: LandmarkSettings, checkpoints: Checkpoints
 ) -> Landmarker:
-    """`faces` has `pixels` and `landmarks`, and `rotation` if `starts` are three-dimensional."""
+    """`faces` has `pixels` and `landmarks`, and `rotation` if `starts` are three-dimensional.
+
+    `mirror` is given if they include mirror images.
+    """
     posed = "rotation" in faces
     if settings.views != [0] and not (
         posed and starts.shape[1] == scheme.COUNT and min(settings.views, default=-1) >= 0
@@ -176,5 +184,9 @@ def learn_landmarker(
     if not (settings.component_level.stages or settings.landmark_level.stages):
         raise ValueError("a landmarker needs at least one stage")
     seeded = [replace(checkpoints, seed=checkpoints.seed + 1000 * i) for i in range(settings.cascades)]
-    views = tuple(learn_view(faces, starts, yaw, settings, each) for yaw in settings.views for each in seeded)
-    return Landmarker(starts, posed, float(np.radians(settings.bandwidth)), views)
+    views = tuple(
+        View(math.radians(yaw), tuple(learn_cascade(faces, starts, yaw, settings, each) for each in seeded))
+        for yaw in settings.views
+    )
+    mirror = scheme.MIRROR if any(settings.views) else mirror
+    return Landmarker(starts, posed, math.radians(settings.bandwidth), views, mirror)

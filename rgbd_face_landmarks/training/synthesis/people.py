@@ -18,7 +18,7 @@ SKULL = np.array([-0.09, 0.0, 0.015])
 
 
 # How often a random person has each feature.
-FEATURES = {"long hair": 0.4, "beard": 0.15, "glasses": 0.2, "headwear": 0.13, "bun": 0.1}
+FEATURES = {"long hair": 0.45, "beard": 0.15, "glasses": 0.2, "headwear": 0.13, "bun": 0.1}
 FEATURES |= {"raised hands": 0.3, "open mouth": 0.15, "child": 0.15}
 
 
@@ -101,6 +101,18 @@ def _long_hair(rng: Random) -> Mesh:
     return crumpled(veil, rng, rng.uniform(0.001, 0.006), 0.07)
 
 
+def _sleek_hair(rng: Random) -> Mesh:
+    """Hair that lies on the cheeks and makes one surface with them: a shell that the face sticks out of."""
+    heights = np.concatenate([np.linspace(0.125, 0.03, 8), np.linspace(0, -rng.uniform(0.11, 0.3), 12)])
+    radii = np.sqrt(1 - _ramp(heights - 0.015, 0.11) ** 2)
+    shell = lathe(radii, heights, 25, start=rng.uniform(0.5, 1.0) * _ramp(-0.05 - heights, 0.05))
+    below, length = _ramp(-shell.vertices[:, 2], 1), rng.uniform(0.08, 0.1)
+    vertices = shell.vertices * (length, rng.uniform(0.082, 0.105), 1)
+    vertices[:, 0] -= length + rng.uniform(0.02, 0.032) + rng.uniform(0, 0.25) * below
+    vertices[:, 1] += vertices[:, 1] * rng.uniform(-1, 2) * below + rng.normal(0, 0.007)
+    return crumpled(Mesh(vertices, shell.triangles), rng, rng.uniform(0.001, 0.003), 0.07)
+
+
 def _headwear(rng: Random) -> list[Mesh]:
     rim = rng.uniform(0.025, 0.055)
     turn = np.linspace(0, np.pi / 2, 6)
@@ -169,7 +181,7 @@ def person(heads: Heads, vertices: Array, features: set[str], head_turn: Array, 
     """The head with all it wears (its own `vertices` first), and the body, `head_turn` apart."""
     head = [_groomed(heads, vertices, "beard" in features, rng)]
     if "long hair" in features:
-        head.append(_long_hair(rng))
+        head.append(_long_hair(rng) if rng.random() < 0.55 else _sleek_hair(rng))
     if "headwear" in features:
         head += _headwear(rng)
     if "glasses" in features:
@@ -185,11 +197,11 @@ def person(heads: Heads, vertices: Array, features: set[str], head_turn: Array, 
 
 
 def random_view(rng: Random) -> Array:
-    """A head's rotation relative to the viewing ray. One in six faces away."""
+    """A head's rotation relative to the viewing ray. One in four faces away."""
     yaw = rng.normal(0, 25) if rng.random() < 0.4 else rng.uniform(-88, 88)
-    if rng.random() < 0.17:
+    if rng.random() < 0.25:
         yaw = rng.uniform(115, 245)
     pitch, roll = np.clip(rng.normal(0, (24, 15)) * rng.choice([0.6, 1.3]), (-65, -58), (65, 58))
     # The limits need examples too, which a normal distribution hardly gives.
-    pitch, roll = np.where(rng.random(2) < (0.1, 0.15), rng.uniform(-1, 1, 2) * (68, 62), (pitch, roll))
+    pitch, roll = np.where(rng.random(2) < (0.16, 0.3), rng.uniform(-1, 1, 2) * (68, 62), (pitch, roll))
     return from_angles(*np.radians([yaw, pitch, roll]))

@@ -79,7 +79,7 @@ def random_scene(heads: Heads, expressions: Array, rng: Random) -> Arrays:
     """`depth`, `lens`, and for each of MAX_PEOPLE slots a `pose` (NaN if empty) and its `exposure`."""
     focal = rng.choice([365.0, 525.0, 580.0, rng.uniform(250, 700)]) * rng.uniform(0.95, 1.05)
     camera = Camera(focal, focal, *rng.normal((WIDTH / 2, HEIGHT / 2), focal * 0.13))
-    upright = from_angles(0, rng.normal(0, 0.25), rng.normal(0, 0.06 if rng.random() < 0.88 else 0.5))
+    upright = from_angles(0, rng.normal(0, 0.25), rng.normal(0, 0.06 if rng.random() < 0.82 else 0.6))
     typical = np.exp(rng.uniform(np.log(0.55), np.log(3.6)))
     poses = np.full((MAX_PEOPLE, 3, 4), np.nan)
     faces: list[Array] = []
