@@ -13,6 +13,7 @@ from .model.stages import Model
 from .pose.image_pose import image_rotation
 
 SURE = 0.8  # a verifier's score above which no other rotation is tried
+PER_RADIAN, PER_BOX_SIDE = 0.2, 8.0  # what disagreement takes from that score
 OTHER_YAWS = np.radians([0, -35, 35, -68, 68])
 
 
@@ -31,11 +32,10 @@ def align_in_box(model: Model, image: Array | None, depth: Array | None, corners
     """Landmarks (N, 2) of the face whose extent is about `corners` (2, 2)."""
     landmarker = model.landmarker
     pixels, origin, step = crop_of(image, depth, corners)
+    box = (corners - origin) / step
 
     def from_box(rotation: Array) -> Array:
-        starts = boxed_starts(
-            landmarker.starts @ rotation[:2].T, (corners - origin) / step, not landmarker.posed
-        )
+        starts = boxed_starts(landmarker.starts @ rotation[:2].T, box, not landmarker.posed)
         return locate(landmarker, pixels, starts, view_yaw(rotation))
 
     if not landmarker.posed:
@@ -53,5 +53,12 @@ def align_in_box(model: Model, image: Array | None, depth: Array | None, corners
     if verifier and judge(verifier, pixels, shape) < SURE:
         lean = from_vector(np.array([0, 0, np.arctan2(guess[0, 2], -guess[1, 2])]))
         shapes = [shape, *[again(from_box(lean @ from_angles(yaw, 0, 0))) for yaw in OTHER_YAWS]]
-        shape = max(shapes, key=lambda shape: judge(verifier, pixels, shape))
+
+        def merit(shape: Array) -> float:
+            """Where the image is unclear, the box and the first guess still say something."""
+            turn = abs(view_yaw(rotation_of(landmarker.starts[0], shape)) - view_yaw(guess))
+            misfit = np.abs([shape.min(0), shape.max(0)] - box).mean() / np.ptp(box, axis=0).mean()
+            return float(judge(verifier, pixels, shape) - PER_RADIAN * turn - PER_BOX_SIDE * misfit)
+
+        shape = max(shapes, key=merit)
     return origin + step * shape
