@@ -7,6 +7,7 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,7 +46,15 @@ def _cache_folder() -> str:
     return str(Path(numba.config.CACHE_DIR or CACHE / "kernels") / digest.hexdigest()[:12])
 
 
+def _free_pass_managers() -> None:
+    """In llvmlite 0.50 a base class hides their destructor, so that a first start leaks 70 MB."""
+    module: Any = getattr(llvmlite.binding, "newpassmanagers", None)
+    if dispose := getattr(getattr(module, "NewPassManager", None), "_dispose", None):
+        module.ModulePassManager._dispose = module.FunctionPassManager._dispose = dispose
+
+
 _CACHE_FOLDER = _cache_folder()
+_free_pass_managers()
 
 
 def kernel(function: Function) -> Function:
