@@ -14,7 +14,7 @@ from .patches import PATCH_SPACING, Grid, read_relief
 HEAD_CENTRE = (-0.05, 0.0, -0.025)
 CERTAIN = 1000  # a leaf's head probability is stored out of this
 CHILD = 5
-OFFSET, FORWARD, UP, WEIGHT, VOTE_SIZE = 0, 3, 6, 9, 10
+FORWARD, UP, WEIGHT, VOTE_SIZE = 3, 6, 9, 10  # where these start in a vote, after its offset
 SHIFT_RADIUS, CLUSTER_RADIUS = 0.06, 0.14
 MAX_CLUSTERS = 256
 

@@ -48,6 +48,7 @@ def in_processes(job: Callable[[Any], Result], items: Sequence[Any], title: str)
             return list(tqdm(pool.map(_run_job, items), title, len(items)))
     finally:
         pool.shutdown(cancel_futures=True)
+        del _job  # it may hold gigabytes
 
 
 def in_slices(job: Callable[[slice], Result], count: int) -> list[Result]:
