@@ -1,11 +1,11 @@
 """Steps 1 to 7 for one head: from a rough pose, or from where it was a frame ago."""
 
-import numpy as np
+import math
 
 from .detection.refiner import face_score, refine_pose, turned
 from .face import Face
 from .geometry.depth import Window, window_around
-from .kernels import Array
+from .kernels import Array, kernel
 from .landmarks.cascade import judge
 from .landmarks.crop import DEPTH, Crop, crop_around, is_lit, sample_depth
 from .landmarks.scheme import COUNT
@@ -99,7 +99,8 @@ class Pipeline:
         head.sight = Sight(NO_LANDMARKS, shot.image_lens, shot.depth_to_image)
         if shot.image is None:
             return None
-        (pixels, origin, step), guide, rotation = crop_head(self.head_model, shot, head)
+        crop, guide, rotation = crop_head(self.head_model, shot, head)
+        pixels = crop.pixels
         if not is_lit(pixels):
             return None
         if not tracked:
@@ -111,7 +112,7 @@ class Pipeline:
         shape = locate(self.landmarker, pixels, starts, view_yaw(rotation), skipped)
         score = judge(self.image_verifier, pixels, shape)
         if score > USABLE_IMAGE_SCORE:
-            head.sight = Sight(origin + step * shape, shot.image_lens, shot.depth_to_image)
+            head.sight = Sight(crop.to_image(shape), shot.image_lens, shot.depth_to_image)
         return score
 
     def describe(
@@ -148,11 +149,14 @@ def crop_head(model: HeadModel, shot: Shot, head: Head) -> tuple[Crop, Array, Ar
     crop = crop_around(shot.image, guide)
     left, top = crop.origin.tolist()
     sample_depth(head.window.depth, x + scale * left, y + scale * top, scale * crop.step, crop.pixels[DEPTH])
-    return crop, (guide - crop.origin) / crop.step, rotation
+    return crop, crop.from_image(guide), rotation
 
 
 def is_sound(head: Head) -> bool:
     """Absurd input can drive a fit out of the numbers, or behind the camera."""
-    return bool(
-        np.isfinite(head.pose.sum() + head.state.sum() + head.covariance.sum()) and head.pose[2, 3] > 0.1
-    )
+    return _is_sound(head.pose, head.state, head.covariance)
+
+
+@kernel
+def _is_sound(pose: Array, state: Array, covariance: Array) -> bool:
+    return math.isfinite(pose.sum() + state.sum() + covariance.sum()) and pose[2, 3] > 0.1

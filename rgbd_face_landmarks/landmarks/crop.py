@@ -21,6 +21,22 @@ class Crop(NamedTuple):
     origin: Array  # (2,)
     step: float
 
+    def to_image(self, points: Array) -> Array:
+        return _rescaled(points, self.step, *self.origin.tolist())
+
+    def from_image(self, points: Array) -> Array:
+        left, top = self.origin.tolist()
+        return _rescaled(points, 1 / self.step, -left / self.step, -top / self.step)
+
+
+@kernel
+def _rescaled(points: Array, scale: float, x: float, y: float) -> Array:
+    """A kernel, as is all arithmetic while tracking: at 30 Hz numpy's code has left the caches."""
+    moved = np.empty(points.shape)
+    for i in range(len(points)):
+        moved[i, 0], moved[i, 1] = x + scale * points[i, 0], y + scale * points[i, 1]
+    return moved
+
 
 @kernel
 def frame_points(points: Array) -> tuple[Array, float]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import Array
+from ..kernels import Array, kernel
 from .cascade import Level, mirrored, regress
 
 NEGLIGIBLE = 0.4  # views that weigh less than this share of the nearest one are skipped
@@ -57,7 +57,7 @@ def locate(
         for first, cascade in zip(range(0, len(starts), share), view.cascades, strict=False):
             _run(cascade, pixels, shapes[first : first + share], skipped_stages)
         total += weight
-        blend = _combine(shapes) if blend is None else blend + (_combine(shapes) - blend) * (weight / total)
+        blend = _combine(shapes) if blend is None else _towards(blend, _combine(shapes), weight / total)
     assert blend is not None
     return blend
 
@@ -69,11 +69,20 @@ def _run(cascade: Cascade, pixels: Array, shapes: Array, skip: int) -> None:
         skip -= len(level.anchors)
 
 
+@kernel
+def _towards(shape: Array, other: Array, share: float) -> Array:
+    between = np.empty_like(shape)
+    for i in range(len(shape)):
+        for k in range(2):
+            between[i, k] = shape[i, k] + share * (other[i, k] - shape[i, k])
+    return between
+
+
 def _combine(shapes: Array) -> Array:
     """The mean of the middle results, so that a start that went astray does not count."""
     if len(shapes) == 1:
         return shapes[0]
     if len(shapes) == 2:
-        return (shapes[0] + shapes[1]) / 2
+        return _towards(shapes[0], shapes[1], 0.5)
     trim = (len(shapes) + 1) // 4
     return np.sort(shapes, axis=0)[trim : len(shapes) - trim].mean(0)

@@ -60,6 +60,7 @@ def _check_landmarker(landmarker: Landmarker) -> None:
         _require((np.sort(landmarker.mirror) == np.arange(points)).all(), "the mirror leaves out a point")
     for view in landmarker.views:
         _require(view.cascades and all(view.cascades), "a view is empty")
+        _require(view.yaw == 0 or landmarker.mirror is not None, "a turned view has no mirror")
         for level in chain(*view.cascades):
             _check_level(level, points, 2 * points)
 

@@ -20,6 +20,8 @@ from .stages import Model
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped.npz")
 
+_CACHE_LINE, _HUGE_PAGE = 64, 2 << 20
+
 Stage = TypeVar("Stage")
 
 # What zipfile and numpy raise for damaged bytes.
@@ -68,6 +70,17 @@ def unflatten(kind: type[Stage], arrays: Mapping[str, Array], path: str = "") ->
     return stage
 
 
+def _packed(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Copies in one block, which numpy puts on huge pages: walks and leaves then miss the TLB far less."""
+    starts = np.cumsum([0, *(array.nbytes + -array.nbytes % _CACHE_LINE for array in arrays.values())])
+    block = np.empty(starts[-1] + 2 * _HUGE_PAGE, np.uint8)
+    packed = {}
+    for (key, array), start in zip(arrays.items(), starts + -block.ctypes.data % _HUGE_PAGE, strict=False):
+        packed[key] = np.ndarray(array.shape, array.dtype, block, start)
+        packed[key][...] = array
+    return packed
+
+
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Check and write a model. An earlier file stays whole until the new one is."""
     check_model(model)
@@ -92,7 +105,7 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
         version = unflatten(int, arrays, "format_version.")
         if version != FORMAT_VERSION:
             raise ValueError(f"it has format {version}, and this release reads format {FORMAT_VERSION}")
-        model = unflatten(Model, arrays)
+        model = unflatten(Model, _packed(arrays))
         check_model(model)
     except _DAMAGE + _DAMAGE_IN_LIBRARIES as error:
         raise ModelError(f"{path} is not a usable model: {error}") from error

@@ -23,9 +23,7 @@ from .names import MMAP_THRESHOLD, TRIM_THRESHOLD
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _SECONDS_TO_FINISH = 0.7
-_SEGMENT_LOCK = re.compile(
-    r"/dev/shm/(fast(?:rtps|dds)_[0-9a-f]+)_el"
-)  # held open by the segment's one owner
+_SEGMENT_LOCK = re.compile(r"/dev/shm/(fast(?:rtps|dds)_[0-9a-f]+)_el")  # held open by its one owner
 
 
 class StartupError(Exception):

@@ -6,21 +6,33 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..kernels import Array
+from ..kernels import Array, kernel
 from ..pose.head import Head
 from .smoothing import OneEuro
 
 SAME_HEAD = 0.11  # metres; no two sellions come closer
 REMEMBERED_FOR = 1.2  # seconds
-REACH, REACH_PER_SECOND = (
-    0.2,
-    0.5,
-)  # metres from where a lost face should be, within which it gets its id back
+# Metres from where a lost face should be, within which it gets its id back.
+REACH, REACH_PER_SECOND = 0.2, 0.5
 
 
 def gap(first: Array, second: Array) -> float:
     """The distance between two poses' origins."""
     return math.dist(first[:, 3].tolist(), second[:, 3].tolist())
+
+
+@kernel
+def _carried_on(pose: Array, velocity: Array, seconds: float) -> Array:
+    later = pose.copy()
+    for k in range(3):
+        later[k, 3] += velocity[k] * seconds
+    return later
+
+
+@kernel
+def _update_velocity(velocity: Array, before: Array, after: Array, seconds: float) -> None:
+    for k in range(3):
+        velocity[k] = (velocity[k] + (after[k, 3] - before[k, 3]) / seconds) / 2
 
 
 @dataclass(eq=False)
@@ -32,14 +44,12 @@ class Track:
     smoother: OneEuro = field(default_factory=OneEuro)
 
     def expected_pose(self, stamp: float) -> Array:
-        pose = self.head.pose.copy()
-        pose[:, 3] += self.velocity * (stamp - self.stamp)
-        return pose
+        return _carried_on(self.head.pose, self.velocity, stamp - self.stamp)
 
     def move(self, head: Head, stamp: float) -> None:
         interval = stamp - self.stamp
         if interval > 0.004:  # frames stamped on arrival can come in bursts
-            self.velocity = 0.5 * self.velocity + (head.pose[:, 3] - self.head.pose[:, 3]) * (0.5 / interval)
+            _update_velocity(self.velocity, self.head.pose, head.pose, interval)
         self.head, self.stamp = head, stamp
 
 

@@ -15,7 +15,7 @@ def small(model):
     """A whole model that is quick to write."""
     level = model.landmarker.views[0].cascades[0][0]
     ferns = level.ferns._make([*(array[:, :4].copy() for array in level.ferns[:3]), level.ferns.basis])
-    views = (model.landmarker.views[0]._replace(cascades=((level._replace(ferns=ferns),),)),)
+    views = (model.landmarker.views[1]._replace(cascades=((level._replace(ferns=ferns),),)),)
     return model._replace(landmarker=model.landmarker._replace(views=views))
 
 
@@ -99,7 +99,7 @@ def test_every_array_is_needed_in_its_own_shape_and_type(small, tmp_path):
         broken = [{name: arrays[name] for name in arrays if name != key}, arrays | {key: np.array("text")}]
         if array.ndim:
             broken += [
-                arrays | {key: wrong} for wrong in (array[None], array[..., :-1], array.astype(np.int64))
+                arrays | {key: wrong} for wrong in (array[None], array[..., :-1], array.astype(np.int32))
             ]
         for variant in broken:
             with pytest.raises(ValueError):

@@ -34,9 +34,9 @@ def test_a_kinects_depth_steps_grow_with_the_square_of_the_range(distance):
 def test_scenes_repeat_with_their_seed_and_their_heads_are_where_the_labels_say(train_data):
     heads, tracker, misses = simplify(load_heads(train_data)), FaceTracker(), []
     expressions = np.zeros((1, len(heads.modes) - IDENTITY_MODES))
-    for seed in range(12):
+    for seed in range(40):
         scene = random_scene(heads, expressions, np.random.default_rng(seed))
         for face in tracker.detect(None, scene["depth"], Camera(*scene["lens"][:4])):
             misses.append(np.nanmin(np.linalg.norm(scene["pose"][:, :, 3] - face.position, axis=1)))
-    assert len(misses) >= 6 and np.median(misses) < 0.008
+    assert len(misses) >= 15 and np.median(misses) < 0.008
     assert (random_scene(heads, expressions, np.random.default_rng(seed))["depth"] == scene["depth"]).all()

@@ -111,7 +111,7 @@ def test_an_interrupt_keeps_the_old_model_and_the_resumed_run_ends_as_a_whole_on
     assert train("landmarks", five) == 130
     assert Path("mine.npz").read_bytes() == b"earlier"
     assert train("landmarks", five) == 0
-    assert len(learned) == 3 + 2
+    assert len(learned) == 8 + 1  # two cascades of four stages, and the one that was cut short
     assert not changed_parts("whole.npz", "mine.npz")
     assert train("landmarks", five, "--seed=1") == 0
     assert changed_parts("whole.npz", "mine.npz") == {"landmarker"}

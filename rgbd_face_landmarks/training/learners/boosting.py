@@ -28,9 +28,7 @@ class Boosting:
     rate: float = 0.3
     shrinkage: float = 100.0  # a leaf is its residuals' sum over their count plus this
     selection_rows: int = 30_000  # tests are chosen on at most this many samples
-    refit_iterations: int = (
-        12  # of a joint ridge regression over all leaves and samples; 0 keeps the boosted leaves
-    )
+    refit_iterations: int = 12  # of a ridge regression over all leaves at once; 0 keeps the boosted ones
     ridge: float = 1000.0
     # For a score of 0 to 1: refits in which a score beyond its label is no error, so hard cases count more.
     margin_rounds: int = 0

@@ -27,13 +27,11 @@ class ForestSettings:
     trees: int = 12
     patches: int = 300_000  # of each class, for each tree
     max_depth: int = 18
-    max_nodes: int = 12_000
+    max_nodes: int = 8000
     first_nodes: int = 1500  # each later tree has four times as many, up to `max_nodes`
     min_patches: int = 25
     candidates: int = 400  # tests tried at each node
-    hopeless: float = (
-        0.04  # nodes with a smaller share of head patches are not split, which keeps walks short
-    )
+    hopeless: float = 0.04  # nodes with a smaller share of head patches stay leaves, so walks are short
     steepness: float = 20.0  # Zhang's omega: how soon regression outweighs classification
     emphasis: float = 1.5  # on the patches that earlier trees get wrong; 0 is a plain random forest
     first_recall: float = 0.9  # the share of head patches that passes the first gate

@@ -43,8 +43,8 @@ def random_coefficients(heads: Heads, expressions: Array, features: set[str], rn
     return coefficients
 
 
-def flattened(heads: Heads, vertices: Array, share: float) -> Array:
-    """The face with `share` of its relief gone. Many real faces are flatter than any of the model's."""
+def flattened(heads: Heads, vertices: Array, rng: Random) -> Array:
+    """Many real faces are flatter than any of the model's, above all about the eyes."""
     x, y, z = heads.neutral.T
     front = (
         _ramp(x + 0.06, 0.03)
@@ -54,7 +54,10 @@ def flattened(heads: Heads, vertices: Array, share: float) -> Array:
     )
     terms, skin = np.column_stack([np.ones_like(x), z, z**2, y**2]), (front == 1) & (heads.parts == FACE)
     relief = front * (x - terms @ np.linalg.lstsq(terms[skin], x[skin], rcond=None)[0])
-    return vertices - np.outer(share * (relief - relief[heads.landmarks[SELLION]]), (1, 0, 0))
+    at_the_eyes = rng.uniform(0.1, 0.95)
+    lost = relief * np.interp(z, (-0.04, -0.015), (at_the_eyes * rng.uniform(0.1, 0.6), at_the_eyes))
+    lost -= rng.uniform(0, 3) * np.minimum(y**2, 0.06**2) * _ramp(x + 0.1, 0.06)  # broad cheeks
+    return vertices - np.outer(lost - lost[heads.landmarks[SELLION]], (1, 0, 0))
 
 
 def _groomed(heads: Heads, vertices: Array, bearded: bool, rng: Random) -> Mesh:

@@ -101,7 +101,7 @@ def random_scene(heads: Heads, expressions: Array, rng: Random) -> Arrays:
         features = people.random_features(rng)
         size = people.random_size(features, rng)
         vertices = heads.shape(people.random_coefficients(heads, expressions, features, rng))
-        vertices = people.flattened(heads, vertices, max(rng.uniform(-0.5, 0.5), 0))
+        vertices = people.flattened(heads, vertices, rng) if rng.random() < 0.55 else vertices
         parts = people.person(heads, vertices, features, torso.T @ rotation, rng)
         head, body = (part.moved(rotation * size, position) for part in parts)
         face = vertices[heads.landmarks[17:]] @ rotation.T * size + position
