@@ -10,10 +10,10 @@ from .landmarks.crop import DEPTH, SIZE, Crop, crop_around, sample_depth
 from .landmarks.starts import aligned_starts, boxed_starts, rotation_of
 from .landmarks.views import locate, view_yaw
 from .model.stages import Model
+from .pose.evidence import SURE_IMAGE_SCORE
 from .pose.image_pose import image_rotation
 
-SURE = 0.8  # a verifier's score above which no other rotation is tried
-PER_RADIAN, PER_BOX_SIDE = 0.2, 8.0  # what disagreement takes from that score
+PER_RADIAN, PER_BOX_SIDE = 0.2, 8.0  # what disagreement takes from a verifier's score
 OTHER_YAWS = np.radians([0, -35, 35, -68, 68])
 
 
@@ -50,7 +50,7 @@ def align_in_box(model: Model, image: Array | None, depth: Array | None, corners
     guess = image_rotation(model.image_pose, pixels) if model.image_pose else FACING_CAMERA
     shape = again(from_box(guess))
     verifier = model.image_verifier
-    if verifier and judge(verifier, pixels, shape) < SURE:
+    if verifier and judge(verifier, pixels, shape) < SURE_IMAGE_SCORE:
         lean = from_vector(np.array([0, 0, np.arctan2(guess[0, 2], -guess[1, 2])]))
         shapes = [shape, *[again(from_box(lean @ from_angles(yaw, 0, 0))) for yaw in OTHER_YAWS]]
 

@@ -2,12 +2,14 @@
 
 import math
 
+import numpy as np
+
 from .detection.refiner import face_score, refine_pose, turned
 from .face import Face
 from .geometry.depth import Window, window_around
 from .kernels import Array, kernel
 from .landmarks.cascade import judge
-from .landmarks.crop import DEPTH, Crop, crop_around, is_lit, sample_depth
+from .landmarks.crop import DEPTH, FACE_SIZE, Crop, crop_around, is_lit, sample_depth
 from .landmarks.scheme import COUNT
 from .landmarks.starts import aligned_starts
 from .landmarks.views import locate, view_yaw
@@ -21,12 +23,16 @@ from .pose.points import expected_view, face_points, place_points, seen_pose
 from .shot import Shot
 from .tracking.smoothing import OneEuro
 
-# Votes for rotation lean towards the frontal one, so a head that shows no face is also tried turned.
-OTHER_ROTATIONS = ((1.0, 0.0), (-1.0, 0.0), (0.0, 0.7), (0.0, -0.7))
-HEAD_LIKE_MASS = 2.2
+# Votes lean towards a frontal face in the middle of the hair, so a head that shows no face is tried again.
+# Yaw and pitch to the viewing ray, and metres to the side:
+OTHER_STARTS = ((0, 0.7, 0), (0, -0.7, 0), (0.4, 0, 0.02), (-0.4, 0, -0.02), (0.9, 0, 0), (-0.9, 0, 0))
+# A fringe or a veil of hair shifts the depth fit, so landmarks that score badly start again beside it.
+OTHER_SHIFTS = np.array([(0, 1), (1, 0), (-1, 0), (0, -1)], np.float32) * np.float32(0.13 * FACE_SIZE)
+HEAD_LIKE_MASS = 1.5
 FIT_GAINS = 0.1  # the most that a fit usually adds to a depth score
 NEW_FACE_STARTS = 2
 TRACKING_SKIPS_STAGES = 2
+GOOD_COVERAGE = 0.7  # with depth on this share of a face, the fit places the starts well
 USABLE_IMAGE_SCORE = 0.3  # landmarks that score less are left out of the fit
 NEGLIGIBLE_IMAGE_WEIGHT = 0.02
 MAX_MEMORY = 60.0
@@ -49,9 +55,9 @@ class Pipeline:
         """The face near a rough pose, or None if there is none. More vote `mass` earns more tries."""
         window, prior = window_around(shot.depth, shot.depth_lens, rough_pose), evidence.vote_score(mass)
         score, pose = self._refined(window, rough_pose.copy())
-        for yaw, pitch in OTHER_ROTATIONS if mass > HEAD_LIKE_MASS else ():
+        for start in OTHER_STARTS if mass > HEAD_LIKE_MASS else ():
             if score < evidence.SURE_DEPTH_SCORE:
-                other = self._refined(window, turned(rough_pose, yaw, pitch))
+                other = self._refined(window, turned(rough_pose, *start))
                 score, pose = other if other[0] > score else (score, pose)
         head = None
         if score + prior > evidence.LEAST_DEPTH_SCORE - FIT_GAINS:
@@ -94,6 +100,10 @@ class Pipeline:
         refine_pose(self.refiner, window, pose)
         return face_score(self.depth_verifier, window, pose), pose
 
+    def _located(self, pixels: Array, starts: Array, rotation: Array, skipped: int) -> tuple[float, Array]:
+        shape = locate(self.landmarker, pixels, starts, view_yaw(rotation), skipped)
+        return judge(self.image_verifier, pixels, shape), shape
+
     def _look(self, shot: Shot, head: Head, tracked: bool) -> float | None:
         """Steps 2 to 6: give the head its landmarks. Returns their score, or None in the dark."""
         head.sight = Sight(NO_LANDMARKS, shot.image_lens, shot.depth_to_image)
@@ -108,9 +118,12 @@ class Pipeline:
             if weight < 1 - NEGLIGIBLE_IMAGE_WEIGHT:
                 rotation = fuse(rotation, image_rotation(self.image_pose, pixels), weight)
         starts = aligned_starts(self.landmarker, 1 if tracked else NEW_FACE_STARTS, rotation, guide)
-        skipped = TRACKING_SKIPS_STAGES if tracked and head.coverage > 0.7 else 0
-        shape = locate(self.landmarker, pixels, starts, view_yaw(rotation), skipped)
-        score = judge(self.image_verifier, pixels, shape)
+        skipped = TRACKING_SKIPS_STAGES if tracked and head.coverage > GOOD_COVERAGE else 0
+        score, shape = self._located(pixels, starts, rotation, skipped)
+        for shift in () if tracked else OTHER_SHIFTS:
+            if score < evidence.SURE_IMAGE_SCORE:
+                other = self._located(pixels, starts + shift, rotation, skipped)
+                score, shape = other if other[0] > max(score, evidence.IMAGE_BAR) else (score, shape)
         if score > USABLE_IMAGE_SCORE:
             head.sight = Sight(crop.to_image(shape), shot.image_lens, shot.depth_to_image)
         return score

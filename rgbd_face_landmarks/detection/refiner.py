@@ -53,9 +53,9 @@ def face_score(verifier: DepthFerns, window: Window, pose: Array) -> float:
     return float(predict(verifier.ferns, 0, probe_depth(verifier.probes[0], window, pose))[0])
 
 
-def turned(pose: Array, yaw: float, pitch: float) -> Array:
-    """A head in the same place at another rotation to the viewing ray."""
+def turned(pose: Array, yaw: float, pitch: float, sideways: float = 0.0) -> Array:
+    """A head in about the same place at another rotation to the viewing ray."""
     other = along_ray(*(pose @ (*HEAD_CENTRE, 1)).tolist())
     other[:, :3] = other[:, :3] @ from_angles(yaw, pitch, 0)
-    other[:, 3] -= other[:, :3] @ HEAD_CENTRE
+    other[:, 3] -= other[:, :3] @ np.subtract(HEAD_CENTRE, (0, sideways, 0))
     return other

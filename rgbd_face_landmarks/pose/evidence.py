@@ -9,7 +9,7 @@ from ..kernels import Array, kernel
 DEPTH_BAR, IMAGE_BAR = 0.75, 0.5  # the scores that count neither for nor against a face
 LEAST_DEPTH_SCORE = 0.4  # no image makes a new face of less: a printed portrait scores lower
 FLAT_DEPTH_SCORE = 0.25
-SURE_DEPTH_SCORE = 0.85
+SURE_DEPTH_SCORE, SURE_IMAGE_SCORE = 0.85, 0.8  # above these, nothing else is tried
 USUAL_MASS = 3.0  # the vote mass that counts neither for nor against a face
 TRACK_ODDS = 3.0  # the log-odds that a face gains by having been there a frame ago
 
