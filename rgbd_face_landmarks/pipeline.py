@@ -53,7 +53,8 @@ class Pipeline:
 
     def acquire(self, shot: Shot, rough_pose: Array, mass: float) -> Head | None:
         """The face near a rough pose, or None if there is none. More vote `mass` earns more tries."""
-        window, prior = window_around(shot.depth, shot.depth_lens, rough_pose), evidence.vote_score(mass)
+        window = window_around(shot.depth, shot.depth_lens, rough_pose)
+        prior = evidence.vote_score(mass, rough_pose.item(2, 3))
         score, pose = self._refined(window, rough_pose.copy())
         for start in OTHER_STARTS if mass > HEAD_LIKE_MASS else ():
             if score < evidence.SURE_DEPTH_SCORE:

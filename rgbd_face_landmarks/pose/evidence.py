@@ -17,9 +17,12 @@ TRACK_ODDS = 3.0  # the log-odds that a face gains by having been there a frame 
 POSITION_FLOOR, ROTATION_FLOOR = 0.0015, math.radians(1.0)
 
 
-def vote_score(mass: float) -> float:
-    """What the forest's votes add to a new face's depth score."""
-    return 0.25 * math.log(min(mass / USUAL_MASS, 2.0))
+def vote_score(mass: float, distance: float) -> float:
+    """What the forest's votes add to a new face's depth score.
+
+    The back of a head gathers votes too, so they count in favour only far away, where relief is faint.
+    """
+    return 0.25 * math.log(min(mass / USUAL_MASS, max(0.3 + distance / 2, 1.0), 1.6))
 
 
 def confidence(depth_score: float, image_score: float | None, coverage: float, tracked: bool) -> float:
