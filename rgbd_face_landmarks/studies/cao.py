@@ -112,5 +112,6 @@ def run(lab: Lab) -> Iterator[tuple[str, Score]]:
         name: error_of(lab.landmarker(train, _paper(*values)), test) for name, values in variants.items()
     }
     yield "papers_settings", {"both": error_of(both, test)} | errors
-    yield "drift", drift(both, test[::27])
-    yield "our_defaults", {"error": error_of(lab.landmarker(train, Settings()), test)}
+    ours = lab.landmarker(train, Settings())
+    yield "our_defaults", {"error": error_of(ours, test)}
+    yield "drift", {"papers_settings": drift(both, test[::27]), "our_defaults": drift(ours, test[::27])}

@@ -99,8 +99,23 @@ def learners(lab: Lab) -> Score:
     return {name: error_of(lab.landmarker(train, settings), test) for name, settings in variants.items()}
 
 
+def our_learner(lab: Lab) -> Score:
+    """The same choices under our defaults, which augment the faces and refit the leaves."""
+    hierarchical, flat, subsets = (read_settings() for _ in range(3))
+    hierarchical.landmarks.component_level.stages, hierarchical.landmarks.landmark_level.stages = 2, 6
+    flat.landmarks.component_level.stages, flat.landmarks.landmark_level.stages = 0, 8
+    flat.landmarks.landmark_level.reach = (0.3, 0.04)
+    for level in (subsets.landmarks.component_level, subsets.landmarks.landmark_level):
+        level.boosting.selection = "best_subset"
+    variants = {"hierarchical": hierarchical, "flat": flat, "best_subset": subsets}
+    for settings in variants.values():
+        settings.landmarks.cascades, settings.landmarks.component_level.boosting.ferns = 1, 400
+    train, test = lab.real("lidf/train"), lab.real("lidf/test")
+    return {name: error_of(lab.landmarker(train, settings), test) for name, settings in variants.items()}
+
+
 def views(lab: Lab) -> Score:
-    """Small models from the same rendered faces, which differ only in their views."""
+    """Small models from the same rendered faces, which differ only in their views or levels."""
     settings, results = read_settings("shipped", "quick"), {}
     faces, turned, photographs = (
         lab.corpus.faces(settings.faces),
@@ -108,7 +123,13 @@ def views(lab: Lab) -> Score:
         lab.real("300w_common"),
     )
     single = replace(settings.landmarks, views=[0], attempts=2 * settings.landmarks.attempts)
-    for name, plan in (("conditional", settings.landmarks), ("single", single)):
+    coarse, fine = settings.landmarks.component_level, settings.landmarks.landmark_level
+    flat = replace(
+        settings.landmarks,
+        component_level=replace(coarse, stages=0),
+        landmark_level=replace(fine, stages=coarse.stages + fine.stages, reach=(0.35, fine.reach[1])),
+    )
+    for name, plan in (("conditional", settings.landmarks), ("single", single), ("flat", flat)):
         landmarker = learn_landmarker(
             faces, lab.model.landmarker.starts, MIRROR, plan, lab.checkpoints.given("views")
         )
@@ -162,5 +183,5 @@ def occlusion(lab: Lab) -> Score:
 
 
 def run(lab: Lab) -> Iterator[tuple[str, Score]]:
-    for study in (pose, learners, views, stages, occlusion):
+    for study in (pose, learners, our_learner, views, stages, occlusion):
         yield study.__name__, study(lab)
