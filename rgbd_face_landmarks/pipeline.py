@@ -121,9 +121,9 @@ class Pipeline:
         starts = aligned_starts(self.landmarker, 1 if tracked else NEW_FACE_STARTS, rotation, guide)
         skipped = TRACKING_SKIPS_STAGES if tracked and head.coverage > GOOD_COVERAGE else 0
         score, shape = self._located(pixels, starts, rotation, skipped)
-        for shift in () if tracked else OTHER_SHIFTS:
+        for shift in OTHER_SHIFTS if head.coverage and not tracked else ():
             if score < evidence.SURE_IMAGE_SCORE:
-                other = self._located(pixels, starts + shift, rotation, skipped)
+                other = self._located(pixels, starts[:1] + shift, rotation, skipped)
                 score, shape = other if other[0] > max(score, evidence.IMAGE_BAR) else (score, shape)
         if score > USABLE_IMAGE_SCORE:
             head.sight = Sight(crop.to_image(shape), shot.image_lens, shot.depth_to_image)

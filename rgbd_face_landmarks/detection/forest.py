@@ -36,12 +36,12 @@ def _descend(nodes: Array, depth: Array, patches: Array, alive: Array, reached: 
     """
     left = len(alive)
     walking, at = np.empty(left, np.uint32), np.zeros(left, np.uint32)
-    here, tests = np.empty((left, 4), np.int16), np.empty((3, left, 2), np.int16)
+    here, tests = np.empty(4 * left, np.int16), np.empty((3, 2 * left), np.int16)
     first, second = np.empty(left, np.int32), np.empty(left, np.int32)
     # Wider views copy a whole patch, or a third of a node, in one move.
-    patch_words, here_words = patches.ravel().view(np.int64), here.ravel().view(np.int64)
+    patch_words, here_words = patches.ravel().view(np.int64), here.view(np.int64)
     node_words, test_words = nodes.ravel().view(np.int32), tests.ravel().view(np.int32).reshape(3, left)
-    splits = tests[2].ravel()
+    cells, first_spots, second_spots, splits = depth.ravel(), tests[0], tests[1], tests[2]
     for i in range(left):
         walking[i] = alive[i]
     while left:
@@ -53,8 +53,8 @@ def _descend(nodes: Array, depth: Array, patches: Array, alive: Array, reached: 
                 test_words[k, row] = node_words[np.uint32(3 * node + k)]
             kept += nodes[node, CHILD] >= 0
         left = kept
-        read_relief(depth, here, tests[0], first[:left])
-        read_relief(depth, here, tests[1], second[:left])
+        read_relief(cells, depth.shape[1], here, first_spots, first, left)
+        read_relief(cells, depth.shape[1], here, second_spots, second, left)
         for i in range(left):
             at[i] = splits[2 * i + 1] + (first[i] - second[i] > splits[2 * i])
 

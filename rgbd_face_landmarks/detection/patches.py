@@ -62,22 +62,22 @@ def coarse_grid(depth: Array, lens: Array) -> Grid:
 
 
 @kernel
-def read_relief(depth: Array, patches: Array, spots: Array, relief: Array) -> None:
+def read_relief(cells: Array, row: int, patches: Array, spots: Array, relief: Array, count: int) -> None:
     """How far one spot (across, down) of each patch lies behind the patch's centre, in steps of 2 mm.
 
+    The arrays are flat, with `row` cells to a row: making views here would cost more than a short batch.
     Three loops, because the first and last then run on vectors; as one they branch, and mispredict.
     """
-    cells, patches, spots = depth.ravel(), patches.ravel(), spots.ravel()
-    height, width = U32(depth.shape[0]), U32(depth.shape[1])
-    for i in range(len(relief)):
+    height, width = U32(len(cells) // row), U32(row)
+    for i in range(count):
         x, y, scale = patches[4 * i], patches[4 * i + 1], patches[4 * i + 3]
         # As unsigned numbers, places off either side of the grid are large, and land on its border.
         u = min(U32(x + (np.int32(spots[2 * i] * scale + 128) >> 8)), U32(width - 1))
         v = min(U32(y + (np.int32(spots[2 * i + 1] * scale + 128) >> 8)), U32(height - 1))
         relief[i] = v * width + u
-    for i in range(len(relief)):
+    for i in range(count):
         relief[i] = cells[U32(relief[i])]
-    for i in range(len(relief)):
+    for i in range(count):
         behind: Any = np.int32(relief[i] - patches[4 * i + 2])
         relief[i] = min(max(behind, -RELIEF), RELIEF) >> 1
 
@@ -92,7 +92,7 @@ def _standing_out(depth: Array, patches: Array) -> Array:
         for side in range(2):
             for i in range(count):
                 spots[2 * i], spots[2 * i + 1] = across * (1 - 2 * side), down * (1 - 2 * side)
-            read_relief(depth, patches, spots.reshape(count, 2), sides[side])
+            read_relief(depth.ravel(), depth.shape[1], patches.ravel(), spots, sides[side], count)
         for i in range(count):
             fall[i] = max(fall[i], min(sides[0, i], sides[1, i]))
     rows, kept = patches.ravel().view(np.int64), 0

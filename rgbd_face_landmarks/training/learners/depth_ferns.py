@@ -20,6 +20,7 @@ from ..workshop import Arrays, concatenate, in_processes, in_slices, select
 from .boosting import Boosting, join_stages, learn_ferns, random_pairs
 from .heads_in_scenes import facing_away, findable
 
+EAGER_MASS = 0.036  # far under the forest's own threshold, so that there are many mistakes to learn from
 STEP_WEIGHTS = np.repeat([20.0, 2.5], 3)  # a metre and a radian in one loss
 
 
@@ -159,11 +160,7 @@ def learn_depth_ferns(
     scenes: Arrays, forest: Forest, head: HeadModel, settings: DepthFernSettings, rng: Random
 ) -> tuple[DepthFerns, DepthFerns]:
     """The refiner and the verifier."""
-    eager, seed, count = (
-        forest._replace(min_mass=forest.min_mass * 0.06),
-        int(rng.integers(2**31)),
-        len(scenes["lens"]),
-    )
+    eager, seed, count = forest._replace(min_mass=EAGER_MASS), int(rng.integers(2**31)), len(scenes["lens"])
     tries = concatenate(
         in_processes(
             lambda rows: _tries_in(

@@ -36,12 +36,13 @@ class ForestSettings:
     emphasis: float = 1.5  # on the patches that earlier trees get wrong; 0 is a plain random forest
     first_recall: float = 0.9  # the share of head patches that passes the first gate
     recall: float = 0.96  # and each later one
-    min_mass: float = 0.6
+    min_mass: float = 0.9  # of votes, for a candidate; each false one costs a tenth of a search
 
 
 def _cut_patches(depth: Array, patches: Array) -> Array:
     relief = np.empty(len(patches) * len(SPOTS), np.int32)
-    read_relief(depth, np.repeat(patches, len(SPOTS), axis=0), np.tile(SPOTS, (len(patches), 1)), relief)
+    repeated, spots = np.repeat(patches, len(SPOTS), axis=0), np.tile(SPOTS, (len(patches), 1))
+    read_relief(depth.ravel(), depth.shape[1], repeated.ravel(), spots.ravel(), relief, len(relief))
     return relief.astype(np.int8).reshape(-1, len(SPOTS))
 
 
