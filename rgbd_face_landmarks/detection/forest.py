@@ -69,6 +69,10 @@ def walk(forest: Forest, depth: Array, patches: Array) -> tuple[Array, Array]:
         alive[i] = i
     for tree in range(trees):
         nodes, kept = forest.nodes[tree], 0
+        if count > 60:
+            # Reading a busy tree in order brings it into the cache far sooner than the walk's own misses do.
+            for node in range(0, len(nodes), 5):
+                reached[tree, 0] ^= nodes[node, 0]
         _descend(nodes, depth, patches, alive[:count], reached[tree])
         for i in range(count):
             patch = np.uint32(alive[i])
