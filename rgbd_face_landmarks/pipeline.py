@@ -16,7 +16,7 @@ from .landmarks.views import locate, view_yaw
 from .model.stages import Model
 from .model.storage import ModelError
 from .pose import evidence
-from .pose.head import CATCH_UP, FIRST_FIT, NO_LANDMARKS, SETTLE, Head, new_head
+from .pose.head import CATCH_UP, FIRST_FIT, KEEP_UP, NO_LANDMARKS, SETTLE, Head, new_head
 from .pose.head_fit import HeadModel, Sight
 from .pose.image_pose import depth_weight, fuse, image_rotation
 from .pose.points import expected_view, face_points, place_points, seen_pose
@@ -92,7 +92,7 @@ class Pipeline:
         head = Head(expected_pose.copy(), last.state.copy(), window, memory=min(last.memory + 2, MAX_MEMORY))
         head.fit(self.head_model, CATCH_UP)
         image_score = self._look(shot, head, tracked=True)
-        head.fit(self.head_model, SETTLE)
+        head.fit(self.head_model, KEEP_UP)
         depth_score = face_score(self.depth_verifier, window, head.pose)
         head.confidence = evidence.confidence(depth_score, image_score, head.coverage, tracked=True)
         return head

@@ -17,6 +17,7 @@ VOTES_COVARIANCE = np.diag(np.repeat([0.02, np.radians(20)], 3) ** 2)  # of the 
 FIRST_FIT = np.array([(0.015, 0), (0.010, 1), (0.008, 6), (0.006, ALL), (0.005, ALL), (0.005, ALL)])
 CATCH_UP = np.array([(0.015, 0), (0.008, 0)], dtype=np.float64)
 SETTLE = np.array([(0.005, ALL), (0.005, ALL)])
+KEEP_UP = SETTLE[:1]  # a tracked head's shape goes on settling from frame to frame
 
 
 @dataclass
