@@ -27,6 +27,7 @@ Row = dict[str, Any]
 PARTS = {"peers": 270, "streams": 180, "startup": 0, "offline": 200, "soak": 1_000_000}
 USUAL_PARTS = ("peers", "streams", "startup")
 RECORDING_FRAMES = 60
+SECOND_PERSON = 370  # the column of the bundled clip beyond which their face is
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -87,8 +88,14 @@ def _scenes(data: Path) -> "Scenes":
     if (data / "biwi" / "01").is_dir():
         return standard_scenes(data)
     with open_recording(data, BagOptions(), log.warning) as recording:
-        name = "the bundled, rendered clip" if data == DEMO_CLIP else str(data)
-        return recorded_scenes(name, list(islice(recording, RECORDING_FRAMES)))
+        frames = list(islice(recording, RECORDING_FRAMES))
+    if data.resolve() != DEMO_CLIP.resolve():
+        return recorded_scenes(str(data), frames)
+    for frame in frames:
+        # The cases are for one person, so the wall takes the second one's place.
+        assert frame.image is not None
+        frame.image[:, SECOND_PERSON:], frame.depth[:, SECOND_PERSON:] = frame.image[:, -1:], 0
+    return recorded_scenes("the bundled, rendered clip", frames)
 
 
 def _beside_peers(
