@@ -25,16 +25,18 @@ def test_the_demo_prints_poses_and_writes_a_picture_into_the_current_folder(tmp_
 
 
 def test_a_folder_a_bag_and_the_library_give_the_same_faces(tmp_path):
-    frames, tracker = list(read_folder(DEMO_CLIP)), FaceTracker()
-    expected = [tracker.track(frame.image, frame.depth, frame.camera, frame.stamp) for frame in frames]
-    assert sum(map(len, expected)) >= len(frames) - 2
+    frames = list(read_folder(DEMO_CLIP))
     write_raw_bag(tmp_path / "bag", frames)
     for source in (DEMO_CLIP, tmp_path / "bag"):
         assert main(["run", str(source), "--out", str(tmp_path / "faces.jsonl")]) == 0
-        for line, faces in zip((tmp_path / "faces.jsonl").read_text().splitlines(), expected, strict=True):
-            for written, face in zip(json.loads(line)["faces"], faces, strict=True):
-                assert written["position"] == pytest.approx(face.position, abs=1e-3)
-                assert np.allclose(written["landmarks"], face.landmarks, atol=0.5)
+        lines, tracker = map(json.loads, (tmp_path / "faces.jsonl").read_text().splitlines()), FaceTracker()
+        for line, frame in zip(lines, frames, strict=True):
+            # The source's own stamps: rounding them to a bag's nanoseconds is enough to flip a fern.
+            faces = tracker.track(frame.image, frame.depth, frame.camera, line["stamp"])
+            assert len(faces) == 2
+            for written, face in zip(line["faces"], faces, strict=True):
+                assert written["position"] == pytest.approx(face.position, abs=1e-6)
+                assert np.allclose(written["landmarks"], face.landmarks, atol=1e-3)
 
 
 def test_a_damaged_model_is_a_message_and_not_a_traceback(tmp_path, capsys):
