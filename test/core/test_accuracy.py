@@ -37,11 +37,11 @@ def test_jitter_of_a_still_head(score):
 
 def test_landmarks_on_infrared_of_unseen_people(score):
     landmarks = score("lidf/test", "lidf_unseen")["lidf_unseen"]
-    assert landmarks["error"] < 0.038 and landmarks["found"] > 0.98
+    assert landmarks["error"] < 0.037 and landmarks["found"] > 0.98
 
 
 def test_landmarks_on_photographs(score):
-    assert score("300w_common", "300w")["300w"]["error"] < 0.03
+    assert score("300w_common", "300w")["300w"]["error"] < 0.0295
 
 
 def test_every_frame_has_as_many_faces_as_people(score):
