@@ -31,15 +31,15 @@ def crop_of(image: Array | None, depth: Array | None, points: Array) -> Crop:
 def align_in_box(model: Model, image: Array | None, depth: Array | None, corners: Array) -> Array:
     """Landmarks (N, 2) of the face whose extent is about `corners` (2, 2)."""
     landmarker = model.landmarker
-    pixels, origin, step = crop_of(image, depth, corners)
-    box = (corners - origin) / step
+    crop = crop_of(image, depth, corners)
+    pixels, box = crop.pixels, crop.from_image(corners)
 
     def from_box(rotation: Array) -> Array:
         starts = boxed_starts(landmarker.starts @ rotation[:2].T, box, not landmarker.posed)
         return locate(landmarker, pixels, starts, view_yaw(rotation))
 
     if not landmarker.posed:
-        return origin + step * from_box(FACING_CAMERA)
+        return crop.to_image(from_box(FACING_CAMERA))
 
     def again(shape: Array) -> Array:
         """The first result shows the rotation far better than the box did."""
@@ -61,4 +61,4 @@ def align_in_box(model: Model, image: Array | None, depth: Array | None, corners
             return float(judge(verifier, pixels, shape) - PER_RADIAN * turn - PER_BOX_SIDE * misfit)
 
         shape = max(shapes, key=merit)
-    return origin + step * shape
+    return crop.to_image(shape)

@@ -8,7 +8,7 @@ from .detection.search import find_heads
 from .geometry.camera import Camera
 from .geometry.depth import millimetres, window_around
 from .geometry.rotations import FACING_CAMERA
-from .landmarks.crop import SIZE, crop_around
+from .landmarks.crop import SIZE
 from .landmarks.views import locate
 from .model.stages import Model
 from .pipeline import Pipeline, is_sound
@@ -32,7 +32,6 @@ def warm_up(model: Model) -> None:
     pose = np.column_stack([FACING_CAMERA, camera.rays(camera.project((0, 0, 1)))])
     window = window_around(depth, camera.lens, pose)
     refine_pose(pipeline.refiner, window, turned(pose, 0, 0))
-    crop_around(None, np.eye(2)).to_image(np.eye(2, dtype=np.float32))
     head, smoother = pipeline.follow(shot, new_head(pipeline.head_model, window, pose), pose), OneEuro()
     track = Track(0, head, 0.0)
     track.move(head, 1.0)
