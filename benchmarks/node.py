@@ -25,8 +25,8 @@ from rgbd_face_landmarks.ros.local_dds import keep_dds_local
 from rgbd_face_landmarks.ros.names import PROFILE_VARIABLE
 from rgbd_face_landmarks.ros.playback import Player, running_tracker, spin_until
 from rgbd_face_landmarks.ros.process import keep_freed_memory, settle_memory
-from rgbd_face_landmarks.sources.camera_info import resized
-from rgbd_face_landmarks.sources.folder import read_folder
+from rgbd_face_landmarks.sources.calibration.camera_info import resized
+from rgbd_face_landmarks.sources.folders.plain import read_folder
 
 WARM_UP_SECONDS = 2
 

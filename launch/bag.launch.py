@@ -22,8 +22,8 @@ from rgbd_face_landmarks.ros.names import LISTENING
 def topics_in(bag, options):
     """The topics that `rgbd-faces run` would use, and the results' frame."""
     # Imported here because only this needs rosbags.
-    from rgbd_face_landmarks.sources.bag import BagFrames, BagOptions
-    from rgbd_face_landmarks.sources.bag_storage import BagStorage
+    from rgbd_face_landmarks.sources.bags.frames import BagFrames, BagOptions
+    from rgbd_face_landmarks.sources.bags.storage import BagStorage
 
     warn = get_logger("bag.launch.py").warning
     wanted = BagOptions(

@@ -1,7 +1,7 @@
 """Head pose and 68 facial landmarks from colour and depth."""
 
+from .base.geometry.camera import Camera, Rig
 from .face import Face
-from .geometry.camera import Camera, Rig
 from .model.storage import ModelError
 from .tracker import FaceTracker
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from .base.arrays import Array
+from .base.files import replacing
+from .base.geometry.camera import Camera, Rig
 from .face import Face
-from .files import replacing
-from .geometry.camera import Camera, Rig
-from .kernels import Array
 
 Color = tuple[int, int, int]  # blue, green, red
 

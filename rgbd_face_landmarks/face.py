@@ -1,9 +1,12 @@
 """What the tracker says about one face."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
-from .geometry.rotations import angles, quaternion
-from .kernels import Array
+import numpy as np
+
+from .base.arrays import Array
+from .base.geometry.rotations import angles, quaternion
 
 
 @dataclass(eq=False)
@@ -18,6 +21,21 @@ class Face:
     landmarks: Array  # (68, 2)
     points: Array  # (68, 3)
     visible: Array  # (68,) bool
+    has_depth: bool = True  # False where the range comes from the face's size
+    velocity: Array = field(default_factory=lambda: np.zeros(3))  # (3,) metres a second
+    # What the frame does not show is None.
+    eye_openness: Array | None = None  # (2,) the person's right eye, then left: 0 shut, 1 as usual
+    mouth_opening: float | None = None  # between the inner lips
+    mouth_centre: Array | None = None  # (3,)
+    pupils: Array | None = None  # (2, 2)
+    gaze: Array | None = None  # (3,) a unit vector
+
+    @property
+    def angle_to_camera(self) -> float:
+        """Between the gaze, or else the way the face points, and the line to the camera."""
+        direction = self.rotation[:, 0] if self.gaze is None else self.gaze
+        (x, y, z), (a, b, c) = direction.tolist(), self.position.tolist()
+        return math.acos(min(max(-(x * a + y * b + z * c) / math.hypot(a, b, c), -1.0), 1.0))
 
     @property
     def yaw(self) -> float:

@@ -7,22 +7,22 @@ from functools import cached_property
 
 import numpy as np
 
-from .alignment import align_in_box
-from .detection.search import find_heads
+from .base.arrays import Array
+from .base.geometry.camera import Camera, Rig
+from .base.geometry.depth import check_unit
+from .base.limits import MAX_CANDIDATES, MAX_FACES, MAX_IMAGE_SIDE
+from .engine.alignment import align_in_box
+from .engine.detection.search import find_heads
+from .engine.landmarks.views import with_mirror_views
+from .engine.pipeline import Pipeline, is_sound
+from .engine.pose.evidence import USUAL_MASS
+from .engine.pose.head import Head
+from .engine.shot import Shot, check_registered, checked_depth, checked_image, checked_shot
+from .engine.tracking.tracks import SAME_HEAD, Track, Tracks, gap
+from .engine.warm_up import warm_up
 from .face import Face
-from .geometry.camera import Camera, Rig
-from .geometry.depth import check_unit
-from .kernels import Array
-from .landmarks.views import with_mirror_views
-from .limits import MAX_CANDIDATES, MAX_FACES, MAX_IMAGE_SIDE
 from .model.stages import Model
 from .model.storage import load_model
-from .pipeline import Pipeline, is_sound
-from .pose.evidence import USUAL_MASS
-from .pose.head import Head
-from .shot import Shot, check_registered, checked_depth, checked_image, checked_shot
-from .tracking.tracks import SAME_HEAD, Track, Tracks, gap
-from .warm_up import warm_up
 
 SEARCH_EVERY = 5  # frames, while faces are tracked and there is room for more
 

@@ -8,9 +8,9 @@ import wire
 from rosbags.rosbag2 import Writer
 
 from rgbd_face_landmarks import Camera
-from rgbd_face_landmarks.sources.camera_info import resized
-from rgbd_face_landmarks.sources.topics import info_topic
-from rgbd_face_landmarks.sources.transforms import pose_matrix
+from rgbd_face_landmarks.sources.calibration.camera_info import resized
+from rgbd_face_landmarks.sources.messages.topics import info_topic
+from rgbd_face_landmarks.sources.messages.transforms import pose_matrix
 
 RATIONAL = (0.45, -2.4, 0.0006, -0.0002, 1.4, 0.33, -2.25, 1.33)
 IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)

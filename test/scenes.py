@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from rgbd_face_landmarks.cli.options import DEMO_CLIP
-from rgbd_face_landmarks.sources.folder import read_folder
+from rgbd_face_landmarks.sources.folders.plain import read_folder
 
 
 @cache

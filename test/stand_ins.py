@@ -3,7 +3,7 @@
 import numpy as np
 
 from rgbd_face_landmarks import Face
-from rgbd_face_landmarks.geometry.rotations import FACING_CAMERA
+from rgbd_face_landmarks.base.geometry.rotations import FACING_CAMERA
 
 SHAPE = np.random.default_rng(0).uniform(-0.06, 0.06, (68, 3))
 

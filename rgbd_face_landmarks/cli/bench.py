@@ -13,11 +13,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..files import refuse_overwriting, write_json
+from ..base.files import refuse_overwriting, write_json
 from .options import DEMO_CLIP, positive_integer, user_path
 
 if TYPE_CHECKING:
-    from ..evaluation.speed.frames import Scenes
+    from ..studies.speed.frames import Scenes
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..evaluation.speed import per_frame, whole_runs
-    from ..evaluation.speed.workers import one_core
+    from ..studies.speed import per_frame, whole_runs
+    from ..studies.speed.workers import one_core
 
     standard = os.environ.get("RGBD_FACES_DATA")
     data = arguments.data or (Path(standard, "eval") if standard else DEMO_CLIP)
@@ -81,9 +81,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _scenes(data: Path) -> "Scenes":
-    from ..evaluation.speed.frames import recorded_scenes, standard_scenes
-    from ..sources.bag import BagOptions
+    from ..sources.bags.frames import BagOptions
     from ..sources.recording import open_recording
+    from ..studies.speed.frames import recorded_scenes, standard_scenes
 
     if (data / "biwi" / "01").is_dir():
         return standard_scenes(data)
@@ -101,8 +101,8 @@ def _scenes(data: Path) -> "Scenes":
 def _beside_peers(
     python: Path | None, scenes: "Scenes", count: int, model: str | None, report: Row
 ) -> Iterator[Row]:
-    from ..evaluation.speed.per_frame import compare
-    from ..evaluation.speed.workers import worker
+    from ..studies.speed.per_frame import compare
+    from ..studies.speed.workers import worker
 
     with ExitStack() as stack:
         contenders = {"ours": stack.enter_context(worker("ours"))}

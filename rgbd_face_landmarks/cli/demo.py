@@ -4,10 +4,10 @@ import argparse
 import math
 from pathlib import Path
 
+from ..base.files import refuse_overwriting
 from ..drawing import annotated, save_picture
 from ..face import Face
-from ..files import refuse_overwriting
-from ..sources.folder import read_folder
+from ..sources.folders.plain import read_folder
 from .options import DEMO_CLIP, add_tracker_options, input_files, make_tracker, user_path
 
 

@@ -8,7 +8,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..files import refuse_overwriting, replacing, write_json
+from ..base.files import refuse_overwriting, replacing, write_json
 from . import options
 
 if TYPE_CHECKING:

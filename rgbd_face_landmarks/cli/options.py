@@ -6,11 +6,11 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..kernels import CACHE
+from ..base.kernels import CACHE
 from ..tracker import FaceTracker
 
 if TYPE_CHECKING:
-    from ..sources.bag import BagOptions
+    from ..sources.bags.frames import BagOptions
 
 DEMO_CLIP = Path(__file__).parent.parent / "demo_clip"
 
@@ -92,8 +92,8 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
 
 
 def bag_options(arguments: argparse.Namespace) -> "BagOptions":
-    from ..sources.assembler import StreamSettings
-    from ..sources.bag import BagOptions
+    from ..sources.bags.frames import BagOptions
+    from ..sources.messages.assembler import StreamSettings
 
     if arguments.depth_only and arguments.image_topic:
         raise ValueError("--depth-only and --image-topic contradict each other")

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..files import listing, refuse_overwriting
+from ..base.files import listing, refuse_overwriting
 from ..model.storage import ModelError
-from ..sources.frame_files import KINECT_RATE
+from ..sources.folders.frame_files import KINECT_RATE
 from . import options
 from .writers import WRITERS, writing
 

@@ -7,7 +7,7 @@ import argparse
 import json
 from importlib import import_module
 
-from ..files import refuse_overwriting, write_json
+from ..base.files import refuse_overwriting, write_json
 from ..model.storage import load_model
 from . import options
 

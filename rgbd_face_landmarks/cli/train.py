@@ -8,7 +8,7 @@ import argparse
 import logging
 from dataclasses import replace
 
-from ..files import refuse_overwriting
+from ..base.files import refuse_overwriting
 from ..model.storage import load_model, save_model
 from . import options
 

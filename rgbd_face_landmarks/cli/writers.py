@@ -14,13 +14,13 @@ from typing import Any, TextIO
 import cv2
 import numpy as np
 
+from ..base.arrays import Array
+from ..base.files import replacing
+from ..base.geometry.rotations import angles
 from ..drawing import annotated
 from ..face import Face
-from ..files import replacing
-from ..geometry.rotations import angles
-from ..kernels import Array
+from ..sources.folders.frame_files import KINECT_RATE
 from ..sources.frame import Frame
-from ..sources.frame_files import KINECT_RATE
 
 Write = Callable[[Frame, list[Face]], None]
 

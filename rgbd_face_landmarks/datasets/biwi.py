@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import listing, located
-from ..geometry.rotations import FACING_CAMERA
-from ..sources.biwi import is_biwi_sequence, read_biwi
-from ..sources.calibration import StoredCalibration
-from ..sources.image_files import read_mask
-from ..sources.number_files import MAX_CALIBRATION_BYTES, as_rotation, read_numbers
+from ..base.files import listing, located
+from ..base.geometry.rotations import FACING_CAMERA
+from ..sources.calibration.files import StoredCalibration
+from ..sources.calibration.number_files import MAX_CALIBRATION_BYTES, as_rotation, read_numbers
+from ..sources.folders.biwi import is_biwi_sequence, read_biwi
+from ..sources.folders.image_files import read_mask
 from .sample import Sample, checked, collect, load_files
 
 # BIWI's origin is inside the head.

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..files import PathLike, listing
+from ..base.files import PathLike, listing
 from . import biwi, lidf, pts, table
 from .sample import Sample
 

@@ -3,10 +3,10 @@
 from functools import partial
 from pathlib import Path
 
-from ..files import listing, located
-from ..geometry.camera import Camera
-from ..sources.image_files import read_depth
-from ..sources.number_files import lines_of, parse_numbers
+from ..base.files import listing, located
+from ..base.geometry.camera import Camera
+from ..sources.calibration.number_files import lines_of, parse_numbers
+from ..sources.folders.image_files import read_depth
 from .sample import Sample, checked, collect, load_files
 
 LABELS = "labels.txt"

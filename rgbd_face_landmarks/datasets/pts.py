@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import listing, located, natural_order
-from ..kernels import Array
-from ..sources.image_files import IMAGE_SUFFIXES
-from ..sources.number_files import lines_of, parse_numbers
+from ..base.arrays import Array
+from ..base.files import listing, located, natural_order
+from ..sources.calibration.number_files import lines_of, parse_numbers
+from ..sources.folders.image_files import IMAGE_SUFFIXES
 from .sample import Sample, checked, collect, extent, load_files
 
 MAX_PTS_BYTES = 1_000_000

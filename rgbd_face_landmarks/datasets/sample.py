@@ -8,10 +8,10 @@ from typing import TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from ..geometry.camera import Camera, Rig
-from ..kernels import Array
-from ..sources.calibration import StoredCalibration
-from ..sources.image_files import read_depth, read_image
+from ..base.arrays import Array
+from ..base.geometry.camera import Camera, Rig
+from ..sources.calibration.files import StoredCalibration
+from ..sources.folders.image_files import read_depth, read_image
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 Images = tuple[Array | None, Array | None]

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import listing, located, read_text
-from ..geometry.rotations import from_angles
-from ..kernels import Array
-from ..sources.calibration import StoredCalibration, read_folder_calibration
-from ..sources.image_files import read_mask
-from ..sources.number_files import MAX_TEXT_BYTES, parse_numbers
+from ..base.arrays import Array
+from ..base.files import listing, located, read_text
+from ..base.geometry.rotations import from_angles
+from ..sources.calibration.files import StoredCalibration, read_folder_calibration
+from ..sources.calibration.number_files import MAX_TEXT_BYTES, parse_numbers
+from ..sources.folders.image_files import read_mask
 from .sample import Sample, checked, collect, extent, load_files
 
 LABELS = "labels.csv"

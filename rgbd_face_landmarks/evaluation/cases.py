@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from ..base.files import PathLike, listing
 from ..datasets import Sample, layout_of, read_dataset
 from ..datasets.sample import extent
-from ..files import PathLike, listing
-from ..sources.bag import BagOptions
-from ..sources.bag_storage import bag_files
-from ..sources.folder import is_frame_folder
+from ..sources.bags.frames import BagOptions
+from ..sources.bags.storage import bag_files
+from ..sources.folders.plain import is_frame_folder
 from ..sources.frame import Frame
 from ..sources.recording import open_recording
 from .counts import score_face_counts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..sources.calibration import depth_camera
+from ..sources.calibration.files import depth_camera
 from ..sources.frame import Frame
 from .scores import Score, Tracker, progress
 

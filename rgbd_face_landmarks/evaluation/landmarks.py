@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..base.arrays import Array
+from ..base.geometry.rotations import angles
 from ..datasets.sample import Box, Sample, extent
-from ..geometry.rotations import angles
-from ..kernels import Array
 from .running import aligned, faces_in, labelled_face
 from .scores import Score, Tracker, labelled, mean, per_landmark, progress, summarise
 

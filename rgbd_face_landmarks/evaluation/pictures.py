@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..base.arrays import Array
+from ..base.geometry.camera import Rig
 from ..datasets.sample import Sample, extent
 from ..drawing import draw_points, draw_text, to_picture
-from ..geometry.camera import Rig
-from ..kernels import Array
-from ..sources.calibration import depth_camera
+from ..sources.calibration.files import depth_camera
 from .scores import Score
 
 TILE = 256

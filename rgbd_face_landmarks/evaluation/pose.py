@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..base.arrays import Array
+from ..base.geometry.rotations import angles, to_vector
 from ..datasets.sample import Sample
 from ..face import Face
-from ..geometry.rotations import angles, to_vector
-from ..kernels import Array
 from .running import faces_in, labelled_face
 from .scores import Score, Tracker, labelled, mean, rms, summarise
 

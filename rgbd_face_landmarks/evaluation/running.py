@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..base.arrays import Array
+from ..base.geometry.camera import Camera, Rig
 from ..datasets.sample import Box, Sample
 from ..face import Face
-from ..geometry.camera import Camera, Rig
-from ..kernels import Array
-from ..sources.calibration import depth_camera
+from ..sources.calibration.files import depth_camera
 from .scores import Tracker, progress
 
 SAME_HEAD = 0.10  # metres; a face farther than this from the labels is some other face

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
+from ..base.arrays import Array
+from ..base.geometry.camera import Camera
+from ..base.geometry.rotations import from_vector
 from ..datasets.sample import Sample
-from ..geometry.camera import Camera
-from ..geometry.rotations import from_vector
-from ..kernels import Array
+from ..sources.folders.frame_files import KINECT_RATE
 from ..sources.frame import Frame
-from ..sources.frame_files import KINECT_RATE
 from .running import inputs
 
 # A Kinect v1 measures this over the millimetres, in whole numbers: steps of 3 mm at 1 m and 18 mm at 2.5 m.

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
+from ..base.arrays import Array
+from ..base.geometry.camera import Camera, Rig
 from ..datasets.sample import Box, Sample
 from ..face import Face
-from ..geometry.camera import Camera, Rig
-from ..kernels import Array
 
 Score = dict[str, Any]
 Item = TypeVar("Item")

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..base.geometry.rotations import to_vector
 from ..datasets.sample import Sample
-from ..geometry.rotations import to_vector
-from ..sources.calibration import depth_camera
+from ..sources.calibration.files import depth_camera
+from ..sources.folders.frame_files import KINECT_RATE
 from ..sources.frame import Frame
-from ..sources.frame_files import KINECT_RATE
 from .running import faces_in, labelled_face
 from .scenes import still_frames
 from .scores import Score, Tracker, labelled, mean, progress, rms

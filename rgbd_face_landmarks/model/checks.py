@@ -4,18 +4,22 @@ from itertools import chain
 
 import numpy as np
 
-from ..detection.forest import CHILD, VOTE_SIZE, Forest
-from ..detection.refiner import DepthFerns
-from ..ferns.ensemble import Ferns
-from ..ferns.lanes import LANES
-from ..kernels import Array
-from ..landmarks.cascade import Level
-from ..landmarks.crop import SIZE
-from ..landmarks.scheme import COUNT
-from ..landmarks.views import Landmarker
-from ..pose.head_fit import HeadModel
-from ..pose.image_pose import PoseFerns
-from .stages import Model
+from ..base.arrays import Array
+from .scheme import COUNT
+from .stages import (
+    CHILD,
+    LANES,
+    SIZE,
+    VOTE_SIZE,
+    DepthFerns,
+    Ferns,
+    Forest,
+    HeadModel,
+    Landmarker,
+    Level,
+    Model,
+    PoseFerns,
+)
 
 ANY = -1
 MAX_TREES, MAX_HEAD_MODES, MAX_STARTS = 64, 200, 100

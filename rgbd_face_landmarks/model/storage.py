@@ -11,9 +11,9 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from ..files import replacing
-from ..kernels import Array
-from ..limits import MAX_MODEL_BYTES
+from ..base.arrays import Array
+from ..base.files import replacing
+from ..base.limits import MAX_MODEL_BYTES
 from .checks import check_model
 from .stages import Model
 

@@ -11,11 +11,11 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo
 from tf2_msgs.msg import TFMessage
 
-from ..geometry.camera import Rig
-from ..sources.assembler import FrameAssembler
+from ..base.geometry.camera import Rig
 from ..sources.frame import Frame
-from ..sources.pairing import Pair
-from ..sources.registration import NotCalibrated
+from ..sources.messages.assembler import FrameAssembler
+from ..sources.messages.pairing import Pair
+from ..sources.messages.registration import NotCalibrated
 from .health import Health
 from .parameters import Settings
 from .subscription import (

@@ -11,11 +11,11 @@ import rclpy
 from rclpy.node import Node
 from rclpy.time import Time
 
+from ..base.geometry.camera import Camera
 from ..drawing import draw_faces, to_picture
 from ..face import Face
-from ..geometry.camera import Camera
 from ..msg import FaceArray
-from ..sources.folder import read_folder
+from ..sources.folders.plain import read_folder
 from .local_dds import keep_dds_local
 from .messages import face_from_message
 from .playback import Player, running_tracker, spin_until

@@ -9,7 +9,7 @@ from itertools import pairwise
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ..sources.pairing import Pair, seconds
+from ..sources.messages.pairing import Pair, seconds
 from .publishing import advertise
 
 REPEAT_SECONDS = 10.0

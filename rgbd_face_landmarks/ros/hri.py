@@ -12,9 +12,9 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from ..base.arrays import Array
 from ..drawing import to_picture
 from ..face import Face
-from ..kernels import Array
 from ..sources.frame import Frame
 from .publishing import advertise, image_message
 

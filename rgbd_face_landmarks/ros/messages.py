@@ -4,10 +4,10 @@ import numpy as np
 from geometry_msgs.msg import Point, TransformStamped
 
 from .. import msg
+from ..base.arrays import Array
+from ..base.geometry.rotations import angles
 from ..face import Face
-from ..geometry.rotations import angles
-from ..kernels import Array
-from ..sources.transforms import pose_matrix
+from ..sources.messages.transforms import pose_matrix
 
 
 def points(values: Array) -> list[Point]:

@@ -9,12 +9,12 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from ..base.arrays import Array
 from ..drawing import draw_faces, to_picture
-from ..kernels import Array
 from ..msg import FaceArray
-from ..sources import camera_info
-from ..sources.pairing import seconds
-from ..sources.topics import is_rectified
+from ..sources.calibration import camera_info
+from ..sources.messages.pairing import seconds
+from ..sources.messages.topics import is_rectified
 from .health import ThrottledLog
 from .messages import face_from_message
 from .process import run_node

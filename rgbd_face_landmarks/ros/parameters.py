@@ -12,10 +12,10 @@ from rclpy.parameter import Parameter
 from rclpy.validate_topic_name import validate_topic_name
 
 from .. import FaceTracker
-from ..limits import MAX_FACES
-from ..sources.assembler import StreamSettings
-from ..sources.registration import REGISTRATIONS
-from ..sources.transforms import pose_matrix
+from ..base.limits import MAX_FACES
+from ..sources.messages.assembler import StreamSettings
+from ..sources.messages.registration import REGISTRATIONS
+from ..sources.messages.transforms import pose_matrix
 from .process import StartupError
 from .subscription import RELIABILITIES
 

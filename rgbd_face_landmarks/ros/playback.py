@@ -10,8 +10,8 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from ..geometry.camera import Camera
-from ..kernels import Array
+from ..base.arrays import Array
+from ..base.geometry.camera import Camera
 from .local_dds import executable
 from .publishing import advertise, image_message
 

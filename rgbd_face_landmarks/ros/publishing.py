@@ -8,7 +8,7 @@ from rclpy.node import Node, PublisherEventCallbacks
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from ..kernels import Array
+from ..base.arrays import Array
 
 _ENCODINGS = {("uint8", 3): "bgr8", ("uint8", 2): "mono8", ("uint16", 2): "16UC1", ("float32", 2): "32FC1"}
 

@@ -10,7 +10,7 @@ from rclpy.node import Node, SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from ..sources.topics import base_topic, info_topic
+from ..sources.messages.topics import base_topic, info_topic
 
 RELIABILITIES = ("auto", "reliable", "best_effort")
 SILENT_SECONDS = 2.0

@@ -11,8 +11,8 @@ from std_msgs.msg import Header
 
 from .. import FaceTracker
 from ..sources.frame import Frame
-from ..sources.pairing import seconds
-from ..sources.rvl import decode_rvl
+from ..sources.messages.pairing import seconds
+from ..sources.messages.rvl import decode_rvl
 from .camera_input import CameraInput, choose_topics
 from .health import Health
 from .names import LISTENING

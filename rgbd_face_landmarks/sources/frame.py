@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..geometry.camera import Camera, Rig
-from ..kernels import Array
+from ..base.arrays import Array
+from ..base.geometry.camera import Camera, Rig
 
 
 @dataclass(frozen=True, eq=False)

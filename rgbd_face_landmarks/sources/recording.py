@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from .bag import BagFrames, BagOptions
-from .bag_storage import BagStorage, bag_files
-from .biwi import is_biwi_sequence, read_biwi
-from .folder import is_frame_folder, read_folder
+from .bags.frames import BagFrames, BagOptions
+from .bags.storage import BagStorage, bag_files
+from .folders.biwi import is_biwi_sequence, read_biwi
+from .folders.frame_files import KINECT_RATE, FrameFiles
+from .folders.plain import is_frame_folder, read_folder
 from .frame import Frame
-from .frame_files import KINECT_RATE, FrameFiles
 
 _CAUSES_SHOWN = 5
 

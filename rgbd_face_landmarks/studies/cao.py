@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from ..alignment import crop_of
+from ..base.geometry.rotations import FACING_CAMERA
 from ..datasets import Sample
+from ..engine.alignment import crop_of
+from ..engine.landmarks.starts import aligned_starts
+from ..engine.landmarks.views import locate
 from ..evaluation import score_alignment
 from ..evaluation.scores import Score
-from ..geometry.rotations import FACING_CAMERA
-from ..landmarks.starts import aligned_starts
-from ..landmarks.views import locate
 from ..model.stages import Model
 from ..tracker import FaceTracker
 from ..training.settings import Settings, read_settings

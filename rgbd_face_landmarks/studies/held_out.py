@@ -7,16 +7,16 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..base.geometry.camera import Camera
+from ..base.geometry.rotations import from_angles
 from ..datasets import Sample
 from ..evaluation import score_alignment, score_points, score_pose, score_wide_angles
 from ..evaluation.scores import Score, progress
-from ..geometry.camera import Camera
-from ..geometry.rotations import from_angles
 from ..tracker import FaceTracker
 from ..training.learners.heads_in_scenes import facing_away
+from ..training.meshes.solids import blob
 from ..training.synthesis.actors import KINECT, film
 from ..training.synthesis.people import FEATURES
-from ..training.synthesis.solids import blob
 from ..training.workshop import select
 from .lab import Lab, given
 

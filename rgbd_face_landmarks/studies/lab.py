@@ -7,19 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
+from ..base.arrays import Array
+from ..base.geometry.linear import along_ray
+from ..base.geometry.rotations import from_angles
 from ..datasets import Sample, read_dataset
-from ..geometry.linear import along_ray
-from ..geometry.rotations import from_angles
-from ..kernels import Array
-from ..landmarks.crop import GREY
-from ..model.stages import Model
+from ..model.stages import GREY, Model
 from ..training.checkpoints import Checkpoints
 from ..training.corpus import Corpus
 from ..training.retraining import train_landmarks
 from ..training.settings import Settings
 from ..training.synthesis.actors import KINECT, Actor, film, vertex_colours
 from ..training.synthesis.faces import FaceRenderer
-from ..training.synthesis.sensors import Random
+from ..training.workshop import Random
 
 
 class Lab:

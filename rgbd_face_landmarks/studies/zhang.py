@@ -5,24 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..base.arrays import Array
+from ..base.geometry.depth import window_around
+from ..base.geometry.linear import along_ray
+from ..base.geometry.rotations import angles
 from ..datasets import Sample
-from ..detection.forest import FORWARD, HEAD_CENTRE, SHIFT_RADIUS, UP, WEIGHT
-from ..detection.search import collect_votes, find_heads
+from ..engine.detection.forest import HEAD_CENTRE, SHIFT_RADIUS
+from ..engine.detection.search import collect_votes, find_heads
+from ..engine.pipeline import crop_head
+from ..engine.pose.head import new_head
+from ..engine.pose.image_pose import depth_weight, fuse, image_rotation
+from ..engine.shot import checked_shot
 from ..evaluation import score_300w, score_wide_angles
 from ..evaluation.running import inputs, labelled_face
 from ..evaluation.scores import Score, progress
-from ..geometry.depth import window_around
-from ..geometry.linear import along_ray
-from ..geometry.rotations import angles
-from ..kernels import Array
-from ..landmarks.crop import DEPTH
-from ..landmarks.scheme import MIRROR
-from ..landmarks.views import Cascade, View
-from ..model.stages import Model
-from ..pipeline import crop_head
-from ..pose.head import new_head
-from ..pose.image_pose import PoseFerns, depth_weight, fuse, image_rotation
-from ..shot import checked_shot
+from ..model.scheme import MIRROR
+from ..model.stages import DEPTH, FORWARD, UP, WEIGHT, Cascade, Model, PoseFerns, View
 from ..tracker import FaceTracker
 from ..training.learners.image_pose import learn_image_pose
 from ..training.learners.landmarker import learn_landmarker

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..model.storage import Stage, flatten, unflatten
-from .synthesis.sensors import Random
-from .workshop import cached
+from .workshop import Random, cached
 
 
 @dataclass(frozen=True)

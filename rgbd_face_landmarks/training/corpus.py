@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..kernels import Array
+from ..base.arrays import Array
+from .meshes.heads import IDENTITY_MODES, Heads, load_heads, simplify
 from .photos.collection import Photos, load_photos
 from .synthesis.faces import FaceRenderer, random_yaw
-from .synthesis.heads import IDENTITY_MODES, Heads, load_heads, simplify
 from .synthesis.imaging import photograph
 from .synthesis.scenes import random_scene
 from .workshop import Arrays, cached_rows, stack

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 import yaml
 
-from ..geometry.rotations import from_angles
-from ..kernels import CACHE
+from ..base.geometry.rotations import from_angles
+from ..base.kernels import CACHE
 from .corpus import Corpus
 from .synthesis.actors import KINECT, VGA, Actor, film, vertex_colours
 

@@ -7,22 +7,21 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from ..alignment import crop_of
+from ..base.arrays import Array
+from ..base.geometry.camera import Rig
+from ..base.geometry.depth import millimetres, window_around
+from ..base.geometry.rotations import from_vector
 from ..datasets import Sample
-from ..geometry.camera import Rig
-from ..geometry.depth import millimetres, window_around
-from ..geometry.rotations import from_vector
-from ..kernels import Array
-from ..landmarks import scheme
-from ..landmarks.crop import DEPTH, GREY, SIZE
-from ..pipeline import crop_head
-from ..pose.head import new_head
-from ..pose.head_fit import HeadModel
-from ..shot import checked_shot
-from ..sources.calibration import depth_camera
+from ..engine.alignment import crop_of
+from ..engine.pipeline import crop_head
+from ..engine.pose.head import new_head
+from ..engine.shot import checked_shot
+from ..model import scheme
+from ..model.stages import DEPTH, GREY, SIZE, HeadModel
+from ..sources.calibration.files import depth_camera
 from .synthesis.faces import mirrored
-from .synthesis.sensors import Random, noise, resample
-from .workshop import Arrays, stack
+from .synthesis.sensors import noise, resample
+from .workshop import Arrays, Random, stack
 
 MAX_CROPS = 200_000  # 5 GB
 

@@ -7,13 +7,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import trange
 
-from ..detection.forest import Forest
-from ..detection.refiner import DepthFerns
-from ..landmarks.cascade import Level
-from ..landmarks.scheme import MIRROR
-from ..model.stages import Detector, Model
-from ..pose.head_fit import HeadModel
-from ..pose.image_pose import PoseFerns
+from ..model.scheme import MIRROR
+from ..model.stages import DepthFerns, Detector, Forest, HeadModel, Level, Model, PoseFerns
 from .checkpoints import Checkpoints
 from .corpus import Corpus
 from .learners.depth_ferns import learn_depth_ferns

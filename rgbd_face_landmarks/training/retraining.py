@@ -7,14 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..base.arrays import Array
 from ..datasets import Sample
-from ..detection.forest import Forest
-from ..kernels import Array
-from ..landmarks.crop import DEPTH, GREY
-from ..landmarks.scheme import COUNT
-from ..landmarks.starts import rotation_of
-from ..model.stages import Detector, Model
-from ..pose.image_pose import PoseFerns
+from ..engine.landmarks.starts import rotation_of
+from ..model.scheme import COUNT
+from ..model.stages import DEPTH, GREY, Detector, Forest, Model, PoseFerns
 from .checkpoints import Checkpoints
 from .labelled import augmented, depth_scenes, landmark_crops, mirror_of, pose_crops
 from .learners.forest import label_scene, learn_forest

@@ -11,10 +11,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from ..files import replacing
-from ..kernels import Array
+from ..base.arrays import Array
+from ..base.files import replacing
 
 Arrays = dict[str, Array]
+Random = np.random.Generator
 Result = TypeVar("Result")
 
 WORKERS = os.cpu_count() or 1

@@ -11,10 +11,10 @@ import pytest
 from rgbd_face_landmarks import Camera, FaceTracker, Rig
 from rgbd_face_landmarks.cli.main import main
 from rgbd_face_landmarks.cli.options import DEMO_CLIP
-from rgbd_face_landmarks.evaluation.speed.frames import registered
-from rgbd_face_landmarks.evaluation.speed.whole_runs import write_raw_bag
-from rgbd_face_landmarks.sources.folder import read_folder
+from rgbd_face_landmarks.sources.folders.plain import read_folder
 from rgbd_face_landmarks.sources.frame import Frame
+from rgbd_face_landmarks.studies.speed.frames import registered
+from rgbd_face_landmarks.studies.speed.whole_runs import write_raw_bag
 
 
 def test_the_demo_prints_poses_and_writes_a_picture_into_the_current_folder(tmp_path, monkeypatch, capsys):

@@ -7,9 +7,9 @@ import pytest
 from recordings import write_biwi, write_folder
 from stand_ins import Scripted, face_at
 
+from rgbd_face_landmarks.base.geometry.rotations import from_angles
 from rgbd_face_landmarks.cli import options
 from rgbd_face_landmarks.cli.main import main
-from rgbd_face_landmarks.geometry.rotations import from_angles
 
 
 @pytest.fixture

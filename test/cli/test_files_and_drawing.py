@@ -5,8 +5,8 @@ import pytest
 from stand_ins import face_at
 
 from rgbd_face_landmarks import Camera
+from rgbd_face_landmarks.base.files import replacing
 from rgbd_face_landmarks.drawing import draw_faces, to_picture
-from rgbd_face_landmarks.files import replacing
 
 CAMERA = Camera(500, 500, 320, 240)
 

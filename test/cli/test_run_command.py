@@ -13,9 +13,9 @@ import pytest
 from recordings import Bag, depth, save, storage_file, write_biwi, write_folder
 from stand_ins import Scripted, face_at
 
+from rgbd_face_landmarks.base.geometry.rotations import from_angles
 from rgbd_face_landmarks.cli import options
 from rgbd_face_landmarks.cli.main import main
-from rgbd_face_landmarks.geometry.rotations import from_angles
 
 FIRST, SECOND = face_at((0.1, -0.05, 0.8), from_angles(0.3, -0.2, 0.1), id=7), face_at(id=8)
 

@@ -7,8 +7,8 @@ import numba
 import numpy as np
 
 from rgbd_face_landmarks import Camera, FaceTracker, Rig
-from rgbd_face_landmarks.geometry.rotations import from_vector
-from rgbd_face_landmarks.shot import checked_shot
+from rgbd_face_landmarks.base.geometry.rotations import from_vector
+from rgbd_face_landmarks.engine.shot import checked_shot
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from scenes import clip, moved

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scenes import arrays, before_a_wall, moved
 
-from rgbd_face_landmarks.sources.folder import read_folder
+from rgbd_face_landmarks.sources.folders.plain import read_folder
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from rgbd_face_landmarks import Camera, Rig
-from rgbd_face_landmarks.geometry import linear, rotations
-from rgbd_face_landmarks.geometry.depth import millimetres
+from rgbd_face_landmarks.base.geometry import linear, rotations
+from rgbd_face_landmarks.base.geometry.depth import millimetres
 
 MATRIX = np.array([[500.0, 0, 320], [0, 510, 240], [0, 0, 1]])
 POINTS = np.random.default_rng(0).uniform((-0.6, -0.45, 1), (0.6, 0.45, 2), (50, 3))

@@ -5,18 +5,19 @@ import numpy as np
 import pytest
 from scenes import clip
 
-from rgbd_face_landmarks.detection.forest import walk
-from rgbd_face_landmarks.detection.patches import NO_DEPTH, choose_patches, coarse_grid
-from rgbd_face_landmarks.ferns.ensemble import predict
-from rgbd_face_landmarks.geometry.depth import Window
-from rgbd_face_landmarks.geometry.rotations import from_angles
-from rgbd_face_landmarks.landmarks.cascade import mirrored, regress, similarity
-from rgbd_face_landmarks.landmarks.crop import GREY, SIZE, crop_around
-from rgbd_face_landmarks.landmarks.scheme import MIRROR
-from rgbd_face_landmarks.landmarks.starts import rotation_of
-from rgbd_face_landmarks.pose.head import FIRST_FIT, new_head
-from rgbd_face_landmarks.pose.head_fit import Sight
-from rgbd_face_landmarks.pose.image_pose import depth_weight, image_rotation
+from rgbd_face_landmarks.base.geometry.depth import Window
+from rgbd_face_landmarks.base.geometry.rotations import from_angles
+from rgbd_face_landmarks.engine.detection.forest import walk
+from rgbd_face_landmarks.engine.detection.patches import NO_DEPTH, choose_patches, coarse_grid
+from rgbd_face_landmarks.engine.ferns.ensemble import predict
+from rgbd_face_landmarks.engine.landmarks.cascade import mirrored, regress, similarity
+from rgbd_face_landmarks.engine.landmarks.crop import crop_around
+from rgbd_face_landmarks.engine.landmarks.starts import rotation_of
+from rgbd_face_landmarks.engine.pose.head import FIRST_FIT, new_head
+from rgbd_face_landmarks.engine.pose.head_fit import Sight
+from rgbd_face_landmarks.engine.pose.image_pose import depth_weight, image_rotation
+from rgbd_face_landmarks.model.scheme import MIRROR
+from rgbd_face_landmarks.model.stages import GREY, SIZE
 
 
 def test_ferns_sum_the_leaves_that_their_tests_reach(model):

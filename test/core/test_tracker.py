@@ -9,7 +9,7 @@ import pytest
 from scenes import arrays, clip
 
 from rgbd_face_landmarks import Camera, FaceTracker, ModelError, Rig
-from rgbd_face_landmarks.geometry.rotations import from_angles
+from rgbd_face_landmarks.base.geometry.rotations import from_angles
 from rgbd_face_landmarks.model.stages import Model
 
 NEAR, FAR = (-0.17, -0.05, 0.78), (0.33, -0.12, 1.2)

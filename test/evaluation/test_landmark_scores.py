@@ -7,9 +7,9 @@ from stand_ins import Scripted, face_at
 
 from rgbd_face_landmarks import Camera
 from rgbd_face_landmarks import evaluation as scores
+from rgbd_face_landmarks.base.geometry.rotations import from_angles
 from rgbd_face_landmarks.datasets import Sample
 from rgbd_face_landmarks.evaluation.pictures import worst_sheet
-from rgbd_face_landmarks.geometry.rotations import from_angles
 
 CAMERA = Camera(50, 50, 32, 24)
 SHAPE = np.random.default_rng(0).uniform(10, 90, (68, 2))

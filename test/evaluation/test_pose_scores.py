@@ -9,9 +9,9 @@ from stand_ins import Scripted, face_at
 
 from rgbd_face_landmarks import Camera, Rig
 from rgbd_face_landmarks import evaluation as scores
+from rgbd_face_landmarks.base.geometry.rotations import FACING_CAMERA
 from rgbd_face_landmarks.datasets import Sample, read_dataset
 from rgbd_face_landmarks.evaluation.scenes import distant_heads, kinect_steps, still_frames
-from rgbd_face_landmarks.geometry.rotations import FACING_CAMERA
 from rgbd_face_landmarks.sources.frame import Frame
 
 CAMERA = Camera(575, 575, 319.5, 239.5)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import rgbd_face_landmarks
-from rgbd_face_landmarks.sources.folder import read_folder
+from rgbd_face_landmarks.sources.folders.plain import read_folder
 
 BUILT = all(importlib.util.find_spec(name) for name in ("rclpy", "rgbd_face_landmarks.msg"))
 

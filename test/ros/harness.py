@@ -24,7 +24,7 @@ from tf2_msgs.msg import TFMessage
 
 from rgbd_face_landmarks.ros.local_dds import executable
 from rgbd_face_landmarks.ros.names import LISTENING, PACKAGE
-from rgbd_face_landmarks.sources.pairing import seconds
+from rgbd_face_landmarks.sources.messages.pairing import seconds
 
 PATIENCE = 30.0  # these are limits for a test that is failing, not expectations
 COMPILE_PATIENCE = 300.0

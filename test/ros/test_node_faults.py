@@ -10,7 +10,7 @@ from harness import BEST_EFFORT, COMPILE_PATIENCE, LATCHED, PATIENCE, PERIOD
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from rgbd_face_landmarks.ros.messages import face_from_message
-from rgbd_face_landmarks.sources.pairing import seconds
+from rgbd_face_landmarks.sources.messages.pairing import seconds
 
 
 def position(answer):

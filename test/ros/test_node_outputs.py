@@ -11,7 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from rgbd_face_landmarks import FaceTracker
 from rgbd_face_landmarks.ros.markers import NAMESPACES
 from rgbd_face_landmarks.ros.messages import face_from_message
-from rgbd_face_landmarks.sources.pairing import seconds
+from rgbd_face_landmarks.sources.messages.pairing import seconds
 
 
 def shown(marker_arrays):

@@ -9,7 +9,7 @@ from std_msgs.msg import Header
 from rgbd_face_landmarks import FaceTracker, msg
 from rgbd_face_landmarks.ros.messages import FaceMessages, face_from_message
 from rgbd_face_landmarks.ros.publishing import image_message
-from rgbd_face_landmarks.sources.decoding import decode_depth, decode_image
+from rgbd_face_landmarks.sources.messages.decoding import decode_depth, decode_image
 
 
 @pytest.mark.parametrize(("stream", "decode"), [("image", decode_image), ("depth", decode_depth)])

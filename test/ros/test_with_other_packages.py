@@ -13,9 +13,9 @@ from rclpy.time import Time
 from sensor_msgs.msg import Image, JointState
 
 from rgbd_face_landmarks.ros.messages import face_from_message
-from rgbd_face_landmarks.sources.decoding import decode_depth, decode_image
-from rgbd_face_landmarks.sources.pairing import Pairer
-from rgbd_face_landmarks.sources.transforms import StaticTransforms, pose_matrix
+from rgbd_face_landmarks.sources.messages.decoding import decode_depth, decode_image
+from rgbd_face_landmarks.sources.messages.pairing import Pairer
+from rgbd_face_landmarks.sources.messages.transforms import StaticTransforms, pose_matrix
 
 OPTICAL = (-0.5, 0.5, -0.5, 0.5)
 

@@ -5,11 +5,11 @@ import pytest
 import wire
 
 from rgbd_face_landmarks import Camera, Rig
-from rgbd_face_landmarks.sources.assembler import FrameAssembler, StreamSettings
-from rgbd_face_landmarks.sources.camera_info import CameraInfo
-from rgbd_face_landmarks.sources.registration import NotCalibrated
-from rgbd_face_landmarks.sources.topics import info_topic, is_rectified
-from rgbd_face_landmarks.sources.transforms import StaticTransforms
+from rgbd_face_landmarks.sources.calibration.camera_info import CameraInfo
+from rgbd_face_landmarks.sources.messages.assembler import FrameAssembler, StreamSettings
+from rgbd_face_landmarks.sources.messages.registration import NotCalibrated
+from rgbd_face_landmarks.sources.messages.topics import info_topic, is_rectified
+from rgbd_face_landmarks.sources.messages.transforms import StaticTransforms
 
 SIZE = (64, 48)
 COLOR = Camera(52.0, 52.0, 31.5, 23.5, (0.1, -0.2, 0, 0, 0))

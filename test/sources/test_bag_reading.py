@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from recordings import BAG_FORMATS, CAMERA_YAML, Bag, color, damaged, depth, storage_file
 
-from rgbd_face_landmarks.sources import bag_compression
-from rgbd_face_landmarks.sources.assembler import StreamSettings
-from rgbd_face_landmarks.sources.bag import BagOptions
+from rgbd_face_landmarks.sources.bags import compression as bag_compression
+from rgbd_face_landmarks.sources.bags.frames import BagOptions
+from rgbd_face_landmarks.sources.messages.assembler import StreamSettings
 from rgbd_face_landmarks.sources.recording import open_recording
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from recordings import Bag, color, depth
 
-from rgbd_face_landmarks.sources.bag import BagFrames, BagOptions
-from rgbd_face_landmarks.sources.bag_storage import BagStorage
+from rgbd_face_landmarks.sources.bags.frames import BagFrames, BagOptions
+from rgbd_face_landmarks.sources.bags.storage import BagStorage
 
 PIXELS = {"bgr8": color(0), "bgra8": color(0)[..., [0, 1, 2, 2]], "mono8": color(0)[..., 0]}
 AZURE = [

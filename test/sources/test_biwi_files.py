@@ -6,8 +6,8 @@ import pytest
 from recordings import biwi_bytes, color, damaged, depth, write_biwi
 
 from rgbd_face_landmarks import Camera, Rig
-from rgbd_face_landmarks.sources.biwi import read_biwi
-from rgbd_face_landmarks.sources.image_files import decode_biwi_depth
+from rgbd_face_landmarks.sources.folders.biwi import read_biwi
+from rgbd_face_landmarks.sources.folders.image_files import decode_biwi_depth
 
 
 @pytest.mark.parametrize("share", [0, 0.05, 0.5, 1])

@@ -7,7 +7,7 @@ import pytest
 from recordings import BIWI_CAL, CAMERA_YAML, damaged
 
 from rgbd_face_landmarks import Camera
-from rgbd_face_landmarks.sources.calibration import read_biwi_calibration, read_camera_file
+from rgbd_face_landmarks.sources.calibration.files import read_biwi_calibration, read_camera_file
 
 CAMERA = Camera(52.5, 53.5, 31.5, 23.5, (0.1, -0.2, 0.001, 0.002, 0.05))
 CLEAN = CAMERA_YAML.encode()

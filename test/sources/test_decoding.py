@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from rgbd_face_landmarks.sources.decoding import decode_depth, decode_image
-from rgbd_face_landmarks.sources.rvl import _expand, decode_rvl
+from rgbd_face_landmarks.sources.messages.decoding import decode_depth, decode_image
+from rgbd_face_landmarks.sources.messages.rvl import _expand, decode_rvl
 
 BGR = np.random.default_rng(0).integers(0, 256, (12, 17, 3), np.uint8)
 MILLIMETRES = np.random.default_rng(1).integers(400, 4000, (12, 17)).astype(np.uint16) * (BGR[..., 0] > 60)

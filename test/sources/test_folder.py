@@ -6,7 +6,7 @@ import pytest
 from recordings import CAMERA_YAML, color, depth, save, write_folder
 
 from rgbd_face_landmarks import Camera, Rig
-from rgbd_face_landmarks.sources.folder import read_folder
+from rgbd_face_landmarks.sources.folders.plain import read_folder
 
 TRANSFORM = "rotation: [1, 0, 0, 0, 1, 0, 0, 0, 1]\ntranslation: [0.025, 0, 0]\n"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import wire
 
-from rgbd_face_landmarks.sources.pairing import QUEUE_LENGTH, Pairer, seconds
+from rgbd_face_landmarks.sources.messages.pairing import QUEUE_LENGTH, Pairer, seconds
 
 
 def stream(name, count=30, rate=30, offset=0.0, delay=0.0, start=100.0, stamped=True):

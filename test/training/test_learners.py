@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rgbd_face_landmarks.ferns.ensemble import predict
+from rgbd_face_landmarks.engine.ferns.ensemble import predict
 from rgbd_face_landmarks.training.learners.boosting import Boosting, learn_ferns
 from rgbd_face_landmarks.training.learners.ridge import refit_leaves
 

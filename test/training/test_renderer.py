@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from rgbd_face_landmarks import Camera, FaceTracker
-from rgbd_face_landmarks.training.synthesis.heads import IDENTITY_MODES, load_heads, simplify
-from rgbd_face_landmarks.training.synthesis.raster import blank_canvas, depth_of, draw_in_perspective
+from rgbd_face_landmarks.training.meshes.heads import IDENTITY_MODES, load_heads, simplify
+from rgbd_face_landmarks.training.meshes.raster import blank_canvas, depth_of, draw_in_perspective
 from rgbd_face_landmarks.training.synthesis.scenes import random_scene
 from rgbd_face_landmarks.training.synthesis.sensors import structured_light
 

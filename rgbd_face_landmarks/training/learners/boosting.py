@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from ...ferns.ensemble import Ferns, find_leaves
-from ...ferns.lanes import LANES
-from ...kernels import Array, kernel
-from ..synthesis.sensors import Random
-from ..workshop import in_slices
+from ...base.arrays import Array
+from ...base.kernels import kernel
+from ...engine.ferns.ensemble import find_leaves
+from ...model.stages import LANES, Ferns
+from ..workshop import Random, in_slices
 from .ridge import refit_leaves, refit_with_margin, sum_by_leaf
 
 

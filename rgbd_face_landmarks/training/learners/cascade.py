@@ -6,13 +6,12 @@ from functools import partial
 import numpy as np
 from tqdm import tqdm
 
-from ...ferns.ensemble import Ferns
-from ...kernels import I64, Array, kernel
-from ...landmarks.cascade import Level, probe, regress
-from ...landmarks.crop import FACE_SIZE
+from ...base.arrays import Array
+from ...base.kernels import I64, kernel
+from ...engine.landmarks.cascade import probe, regress
+from ...model.stages import FACE_SIZE, Ferns, Level
 from ..checkpoints import Checkpoints
-from ..synthesis.sensors import Random
-from ..workshop import in_slices
+from ..workshop import Random, in_slices
 from .boosting import Boosting, join_stages, learn_ferns, principal_basis, random_pairs
 
 

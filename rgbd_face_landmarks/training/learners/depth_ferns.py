@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 import numpy as np
 from tqdm import trange
 
-from ...detection.forest import HEAD_CENTRE, Forest
-from ...detection.refiner import DepthFerns, probe_depth, refine_pose, turned
-from ...detection.search import find_heads
-from ...geometry.depth import Window
-from ...geometry.linear import nudge, step_between
-from ...geometry.rotations import blend
-from ...kernels import Array, kernel
-from ...landmarks.scheme import COUNT
-from ...pose.head import FIRST_FIT, new_head
-from ...pose.head_fit import HeadModel
-from ..synthesis.sensors import Random
-from ..workshop import Arrays, concatenate, in_processes, in_slices, select
+from ...base.arrays import Array
+from ...base.geometry.depth import Window
+from ...base.geometry.linear import nudge, step_between
+from ...base.geometry.rotations import blend
+from ...base.kernels import kernel
+from ...engine.detection.forest import HEAD_CENTRE
+from ...engine.detection.refiner import probe_depth, refine_pose, turned
+from ...engine.detection.search import find_heads
+from ...engine.pose.head import FIRST_FIT, new_head
+from ...model.scheme import COUNT
+from ...model.stages import DepthFerns, Forest, HeadModel
+from ..workshop import Arrays, Random, concatenate, in_processes, in_slices, select
 from .boosting import Boosting, join_stages, learn_ferns, random_pairs
 from .heads_in_scenes import facing_away, findable
 

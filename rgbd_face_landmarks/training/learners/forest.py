@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from tqdm import trange
 
-from ...detection.forest import CERTAIN, CHILD, HEAD_CENTRE, VOTE_SIZE, WEIGHT, Forest, walk
-from ...detection.patches import NO_DEPTH, PATCH_RADIUS, choose_patches, coarse_grid, read_relief
-from ...geometry.lens import rays
-from ...geometry.linear import along_ray
-from ...kernels import Array, kernel
+from ...base.arrays import Array
+from ...base.geometry.lens import rays
+from ...base.geometry.linear import along_ray
+from ...base.kernels import kernel
+from ...engine.detection.forest import HEAD_CENTRE, walk
+from ...engine.detection.patches import NO_DEPTH, PATCH_RADIUS, choose_patches, coarse_grid, read_relief
+from ...model.stages import CERTAIN, CHILD, VOTE_SIZE, WEIGHT, Forest
 from ..checkpoints import Checkpoints
-from ..synthesis.sensors import Random
-from ..workshop import Arrays, concatenate
+from ..workshop import Arrays, Random, concatenate
 from .heads_in_scenes import facing_away, findable
 
 SIDE = 2 * PATCH_RADIUS + 1

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...kernels import Array
-from ...landmarks.scheme import COUNT, JAW, LEFT_BROW, MOUTH, RIGHT_BROW
-from ...pose.head_fit import HeadModel
-from ..synthesis.heads import FACE, IDENTITY_MODES, Heads
-from ..synthesis.raster import vertex_normals
+from ...base.arrays import Array
+from ...model.scheme import COUNT, JAW, LEFT_BROW, MOUTH, RIGHT_BROW
+from ...model.stages import HeadModel
+from ..meshes.heads import FACE, IDENTITY_MODES, Heads
+from ..meshes.raster import vertex_normals
 
 
 @dataclass

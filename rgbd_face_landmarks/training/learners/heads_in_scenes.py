@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...kernels import Array
+from ...base.arrays import Array
 
 
 def _facing(pose: Array) -> float:

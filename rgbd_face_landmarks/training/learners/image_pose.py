@@ -5,10 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from ...landmarks.crop import DEPTH, GREY, SIZE
-from ...pose.image_pose import PoseFerns, probe_rectangles
-from ..synthesis.sensors import Random
-from ..workshop import Arrays
+from ...engine.pose.image_pose import probe_rectangles
+from ...model.stages import DEPTH, GREY, SIZE, PoseFerns
+from ..workshop import Arrays, Random
 from .boosting import Boosting, learn_ferns, random_pairs
 
 

@@ -4,12 +4,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...kernels import Array
-from ...landmarks.cascade import Level
-from ...landmarks.crop import FACE_SIZE, GREY
-from ...landmarks.views import Landmarker, with_mirror_views
-from ..synthesis.sensors import Random
-from ..workshop import Arrays, select
+from ...base.arrays import Array
+from ...engine.landmarks.views import with_mirror_views
+from ...model.stages import FACE_SIZE, GREY, Landmarker, Level
+from ..workshop import Arrays, Random, select
 from .boosting import Boosting, learn_ferns
 from .cascade import Attempts, LevelSettings, mean_shape, probe_stage
 from .landmarker import LandmarkSettings, importance_of, random_attempts

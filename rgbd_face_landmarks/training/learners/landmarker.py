@@ -6,17 +6,15 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from ...geometry.rotations import FACING_CAMERA, from_vector
-from ...kernels import Array
-from ...landmarks import scheme
-from ...landmarks.cascade import similarity
-from ...landmarks.crop import FACE_SIZE
-from ...landmarks.starts import align_shapes, boxed_starts
-from ...landmarks.views import Cascade, Landmarker, View
+from ...base.arrays import Array
+from ...base.geometry.rotations import FACING_CAMERA, from_vector
+from ...engine.landmarks.cascade import similarity
+from ...engine.landmarks.starts import align_shapes, boxed_starts
+from ...model import scheme
+from ...model.stages import FACE_SIZE, Cascade, Landmarker, View
 from ..checkpoints import Checkpoints
 from ..synthesis.faces import mirrored
-from ..synthesis.sensors import Random
-from ..workshop import Arrays, select
+from ..workshop import Arrays, Random, select
 from .boosting import Boosting
 from .cascade import Attempts, LevelSettings, learn_level, mean_shape
 

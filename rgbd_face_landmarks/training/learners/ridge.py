@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...kernels import Array, kernel
+from ...base.arrays import Array
+from ...base.kernels import kernel
 from ..workshop import in_slices
 
 _ROWS = 1024  # a block of samples whose outputs stay in cache

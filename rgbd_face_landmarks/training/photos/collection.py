@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...geometry.rotations import angles
-from ..synthesis.heads import Heads
+from ...base.geometry.rotations import angles
+from ..meshes.heads import Heads
 from ..workshop import Arrays, cached_rows, select, stack
 from . import fitting
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.rotations import FACING_CAMERA, from_vector
-from ...kernels import Array
-from ...landmarks.scheme import JAW
-from ..synthesis.heads import FACE, IDENTITY_MODES, Heads
-from ..synthesis.raster import vertex_normals
+from ...base.arrays import Array
+from ...base.geometry.rotations import FACING_CAMERA, from_vector
+from ...model.scheme import JAW
+from ..meshes.heads import FACE, IDENTITY_MODES, Heads
+from ..meshes.raster import vertex_normals
 from ..workshop import Arrays
 
 # Landmark: teacher's point, for those that lie on an edge that both draw alike.

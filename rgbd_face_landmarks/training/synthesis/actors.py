@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ...geometry.camera import Camera
-from ...geometry.rotations import FACING_CAMERA, blend
-from ...kernels import Array
+from ...base.arrays import Array
+from ...base.geometry.camera import Camera
+from ...base.geometry.rotations import FACING_CAMERA, blend
+from ..meshes.heads import Heads
+from ..meshes.raster import blank_canvas, depth_of, draw_in_perspective, vertex_normals
+from ..meshes.solids import Mesh
 from ..photos.collection import Photos
-from ..workshop import select
+from ..workshop import Random, select
 from . import people
-from .heads import Heads
-from .raster import blank_canvas, depth_of, draw_in_perspective, vertex_normals
-from .sensors import Random, resample, structured_light
-from .solids import Mesh
+from .sensors import resample, structured_light
 
 VGA = (480, 640)
 KINECT = Camera(525.0, 525.0, 319.5, 239.5)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...geometry.rotations import from_vector
+from ...base.geometry.rotations import from_vector
+from ..meshes.solids import Mesh, blob, crumpled, join, lathe, limb, sheet_triangles, waves
+from ..workshop import Random
 from .people import body, hand
-from .sensors import Random
-from .solids import Mesh, blob, crumpled, join, lathe, limb, sheet_triangles, waves
 
 
 def _box(rng: Random) -> Mesh:

@@ -3,16 +3,17 @@
 import cv2
 import numpy as np
 
-from ...geometry.rotations import angles, from_angles, from_vector
-from ...kernels import Array
-from ...landmarks.crop import DEPTH, FACE_SIZE, GREY, SIZE, sample_depth
-from ...landmarks.scheme import MIRROR
+from ...base.arrays import Array
+from ...base.geometry.rotations import angles, from_angles, from_vector
+from ...engine.landmarks.crop import sample_depth
+from ...model.scheme import MIRROR
+from ...model.stages import DEPTH, FACE_SIZE, GREY, SIZE
+from ..meshes.heads import GUMS_AND_TONGUE, MOUTH_SOCKET, TEETH, Heads
+from ..meshes.raster import EMPTY, blank_canvas, draw, vertex_normals
 from ..photos.collection import Photos
-from ..workshop import Arrays, select
+from ..workshop import Arrays, Random, select
 from . import imaging
-from .heads import GUMS_AND_TONGUE, MOUTH_SOCKET, TEETH, Heads
-from .raster import EMPTY, blank_canvas, draw, vertex_normals
-from .sensors import Random, any_sensor, noise, resample
+from .sensors import any_sensor, noise, resample
 
 MAX_TURN = np.radians(48)  # further than this, too much that the photograph does not show comes into view
 _MIRROR_OPTICAL, _MIRROR_FACE = np.diag([-1.0, 1, 1]), np.diag([1.0, -1, 1])

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from ...kernels import Array
-from ...landmarks.crop import SIZE
-from .sensors import Random, noise
+from ...base.arrays import Array
+from ...model.stages import SIZE
+from ..workshop import Random
+from .sensors import noise
 
 SHAPE = (SIZE, SIZE)
 

@@ -5,13 +5,13 @@ Everything is built in the face frame of an adult, in metres, and scaled at the 
 
 import numpy as np
 
-from ...geometry.rotations import from_angles, from_vector
-from ...kernels import Array
-from ...landmarks.scheme import SELLION
-from .heads import FACE, HEAD_AND_NECK, IDENTITY_MODES, Heads
-from .raster import vertex_normals
-from .sensors import Random
-from .solids import Mesh, blob, crumpled, join, lathe, limb, waves
+from ...base.arrays import Array
+from ...base.geometry.rotations import from_angles, from_vector
+from ...model.scheme import SELLION
+from ..meshes.heads import FACE, HEAD_AND_NECK, IDENTITY_MODES, Heads
+from ..meshes.raster import vertex_normals
+from ..meshes.solids import Mesh, blob, crumpled, join, lathe, limb, waves
+from ..workshop import Random
 
 NECK_PIVOT = np.array([-0.095, 0.0, -0.085])
 SKULL = np.array([-0.09, 0.0, 0.015])

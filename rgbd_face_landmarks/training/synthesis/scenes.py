@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ...geometry.camera import Camera
-from ...geometry.linear import along_ray
-from ...geometry.rotations import FACING_CAMERA, blend, from_angles, from_vector
-from ...kernels import Array
-from ..workshop import Arrays
+from ...base.arrays import Array
+from ...base.geometry.camera import Camera
+from ...base.geometry.linear import along_ray
+from ...base.geometry.rotations import FACING_CAMERA, blend, from_angles, from_vector
+from ..meshes.heads import Heads
+from ..meshes.raster import blank_canvas, depth_of, draw_in_perspective
+from ..meshes.solids import Mesh, join
+from ..workshop import Arrays, Random
 from . import clutter, people
-from .heads import Heads
-from .raster import blank_canvas, depth_of, draw_in_perspective
-from .sensors import Random, any_sensor, noise
-from .solids import Mesh, join
+from .sensors import any_sensor, noise
 
 HEIGHT, WIDTH = 336, 448  # a window of a larger frame: the principal point lies anywhere in it
 MAX_PEOPLE = 4

@@ -5,9 +5,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ...kernels import Array
+from ...base.arrays import Array
+from ..workshop import Random
 
-Random = np.random.Generator
 KINECT_DISPARITY = 348_000.0  # depth steps are z² over this, in millimetres
 
 

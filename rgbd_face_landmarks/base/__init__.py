@@ -1,0 +1,1 @@
+"""What everything else stands on: arrays, compiling, limits, files and geometry."""

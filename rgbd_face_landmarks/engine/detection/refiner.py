@@ -1,0 +1,54 @@
+"""Ferns over depth probes that are fixed to the head: they correct a rough pose, and verify a face."""
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.geometry.depth import Window
+from ...base.geometry.lens import to_pixel
+from ...base.geometry.linear import along_ray, nudge, transform
+from ...base.geometry.rotations import from_angles
+from ...base.kernels import kernel
+from ...model.stages import DepthFerns
+from ..ferns.ensemble import predict
+from .forest import HEAD_CENTRE
+
+REACH = 0.12  # metres; the probe of a hole reads a little more than this
+LEVELS_PER_METRE = 4000
+
+
+@kernel
+def probe_depth(probes: Array, window: Window, pose: Array) -> Array:
+    """How far the surface lies behind each probe. Value 0 is constant, so a test can read one probe."""
+    depth, lens = window.depth, window.lens
+    values = np.zeros(len(probes), np.int16)
+    for i in range(1, len(probes)):
+        x, y, z = transform(pose, float(probes[i, 0]), float(probes[i, 1]), float(probes[i, 2]))
+        u, v = to_pixel(lens, x, y, z)
+        inside = -0.5 < u < depth.shape[1] - 0.5 and -0.5 < v < depth.shape[0] - 0.5
+        seen = depth[np.uint32(v + 0.5), np.uint32(u + 0.5)] if inside else 0
+        behind = min(max(seen * 0.001 - z, -REACH), REACH) if seen else REACH + 0.01
+        values[i] = np.int32(behind * LEVELS_PER_METRE)
+    return values
+
+
+@kernel
+def refine_pose(refiner: DepthFerns, window: Window, pose: Array) -> None:
+    step = np.empty(6)
+    for stage in range(len(refiner.probes)):
+        output = predict(refiner.ferns, stage, probe_depth(refiner.probes[stage], window, pose))
+        for k in range(6):
+            step[k] = output[k]
+        nudge(pose, step)
+
+
+def face_score(verifier: DepthFerns, window: Window, pose: Array) -> float:
+    """1 or more for a face at this pose, 0 or less for anything else."""
+    return float(predict(verifier.ferns, 0, probe_depth(verifier.probes[0], window, pose))[0])
+
+
+def turned(pose: Array, yaw: float, pitch: float, sideways: float = 0.0) -> Array:
+    """A head in about the same place at another rotation to the viewing ray."""
+    other = along_ray(*(pose @ (*HEAD_CENTRE, 1)).tolist())
+    other[:, :3] = other[:, :3] @ from_angles(yaw, pitch, 0)
+    other[:, 3] -= other[:, :3] @ np.subtract(HEAD_CENTRE, (0, sideways, 0))
+    return other

@@ -1,0 +1,206 @@
+"""Step 7: fit a compact head model to depth and landmarks, by robust Gauss-Newton.
+
+The unknowns are a step of the pose (6), a shift between image and depth (2), and the shape's coefficients.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.geometry.depth import Window
+from ...base.geometry.lens import to_pixel, to_ray
+from ...base.geometry.linear import compose, factor, nudge, rotate, solve, transform, unrotate
+from ...base.kernels import I64, inline, kernel
+from ...model.scheme import COUNT
+from ...model.stages import HeadModel
+
+SHIFT, SHAPE = 6, 8  # where these start among the unknowns
+SHIFT_SPREAD = 0.005  # metres at the face: how far real cameras are out of register
+F32 = np.float32
+
+
+class Sight(NamedTuple):
+    """What the image says."""
+
+    landmarks: Array  # (68, 2) pixels; no rows when it says nothing
+    lens: Array
+    depth_to_image: Array
+
+
+@kernel
+def shape_of(head: HeadModel, state: Array, count: int) -> Array:
+    """The first `count` points (3, count) of the head with these coefficients."""
+    shape = np.empty((3, count), F32)
+    for axis in range(3):
+        for i in range(count):
+            shape[axis, i] = head.mean[axis, i]
+        for k in range(len(head.modes)):
+            weight = F32(state[SHAPE + k])
+            for i in range(count):
+                shape[axis, i] += weight * head.modes[k, axis, i]
+    return shape
+
+
+@inline
+def depth_at(depth: Array, u: float, v: float) -> float:
+    """Metres at a pixel, interpolated unless that would cross an edge or a hole; 0 for none."""
+    if not (0 <= u < depth.shape[1] - 1 and 0 <= v < depth.shape[0] - 1):
+        return 0.0
+    x, y = np.uint32(u), np.uint32(v)
+    a, b, c, d = (
+        float(depth[y, x]),
+        float(depth[y, x + 1]),
+        float(depth[y + 1, x]),
+        float(depth[y + 1, x + 1]),
+    )
+    if max(a, b, c, d) - min(a, b, c, d) > 40:
+        return depth[np.uint32(v + 0.5), np.uint32(u + 0.5)] * 0.001
+    upper, lower = a + (u - x) * (b - a), c + (u - x) * (d - c)
+    return (upper + (v - y) * (lower - upper)) * 0.001
+
+
+@kernel
+def _depth_rows(
+    head: HeadModel, shape: Array, window: Window, pose: Array, tolerance: float, rows: Array
+) -> float:
+    """Point-to-plane rows, matched along the rays. Returns the share of facing points that have depth."""
+    depth, lens, normals = window.depth, window.lens, head.normals
+    eye_x, eye_y, eye_z = unrotate(pose, pose[0, 3], pose[1, 3], pose[2, 3])
+    distance = math.sqrt(eye_x**2 + eye_y**2 + eye_z**2) + 1e-9
+    # Neighbouring points share their errors, so this is well above a single pixel's noise.
+    spread = 0.002 + 0.0011 * distance**2
+    tolerance *= 0.6 + 0.4 * distance
+    facing, seen = 1e-9, 0
+    for i in range(COUNT, shape.shape[1]):
+        px, py, pz = float(shape[0, i]), float(shape[1, i]), float(shape[2, i])
+        nx, ny, nz = normals[0, i], normals[1, i], normals[2, i]
+        along = nx * (px + eye_x) + ny * (py + eye_y) + nz * (pz + eye_z)
+        weight = gap = 0.0
+        if along < -0.15 * distance:
+            x, y, z = transform(pose, px, py, pz)
+            u, v = to_pixel(lens, x, y, z)
+            measured = depth_at(depth, u, v)
+            facing += 1
+            if measured > 0 and z > 0:
+                seen += 1
+                gap = along * (measured - z) / z
+                miss = gap * gap + 0.1 * (measured - z) ** 2
+                weight = (
+                    head.trust[i] * min(-2.5 * along / distance, 1.0) / (spread * (1 + miss / tolerance**2))
+                )
+        rows[0, i], rows[1, i], rows[2, i], rows[3, i] = weight * nx, weight * ny, weight * nz, weight * gap
+    return seen / facing
+
+
+@kernel
+def _landmark_rows(
+    head: HeadModel, shape: Array, sight: Sight, pose: Array, state: Array, axis: int, rows: Array
+) -> None:
+    """For one image axis, the distance from each landmark to the plane of rays through its pixel."""
+    seen = compose(sight.depth_to_image, pose)
+    spread = 0.0022 + 0.6 * abs(seen[2, 3]) / sight.lens[0]
+    eye_x, eye_y, eye_z = unrotate(seen, seen[0, 3], seen[1, 3], seen[2, 3])
+    distance = math.sqrt(eye_x**2 + eye_y**2 + eye_z**2) + 1e-9
+    for i in range(COUNT):
+        point = transform(seen, float(shape[0, i]), float(shape[1, i]), float(shape[2, i]))
+        ray = to_ray(sight.lens, sight.landmarks[i, 0], sight.landmarks[i, 1])[axis]
+        gap = ray * point[2] - point[axis] - state[SHIFT + axis]
+        facing = (
+            -(head.normals[0, i] * eye_x + head.normals[1, i] * eye_y + head.normals[2, i] * eye_z) / distance
+        )
+        weight = head.trust[i] * min(max(0.7 + facing, 0.3), 1.0) / math.sqrt(spread**2 + 0.15 * gap * gap)
+        for k in range(3):
+            rows[k, i] = weight * (seen[axis, k] - ray * seen[2, k])
+        rows[3, i], rows[4, i] = weight * gap, weight
+
+
+@kernel
+def _fill_jacobian(
+    head: HeadModel, shape: Array, rows: Array, first: int, last: int, jacobian: Array, at: int
+) -> None:
+    """Columns `at` onward, for points `first` to `last`. The last row takes the residuals."""
+    nx, ny, nz = rows[0, first:last], rows[1, first:last], rows[2, first:last]
+    for i in range(last - first):
+        px, py, pz = shape[0, first + i], shape[1, first + i], shape[2, first + i]
+        jacobian[0, at + i], jacobian[1, at + i], jacobian[2, at + i] = nx[i], ny[i], nz[i]
+        jacobian[3, at + i], jacobian[4, at + i] = py * nz[i] - pz * ny[i], pz * nx[i] - px * nz[i]
+        jacobian[5, at + i], jacobian[-1, at + i] = px * ny[i] - py * nx[i], rows[3, first + i]
+    for k in range(len(jacobian) - 1 - SHAPE):
+        mx, my, mz = head.modes[k, 0, first:last], head.modes[k, 1, first:last], head.modes[k, 2, first:last]
+        row = jacobian[SHAPE + k, at:]
+        for i in range(last - first):
+            row[i] = nx[i] * mx[i] + ny[i] * my[i] + nz[i] * mz[i]
+
+
+@kernel
+def _normal_equations(jacobian: Array, normal: Array) -> None:
+    """The lower triangle of J Jᵀ, four entries at a time so that each load serves more than one."""
+    size = len(jacobian)
+    for i in range(size):
+        for j in range(0, i + 1, 4):
+            j1, j2, j3 = min(j + 1, i), min(j + 2, i), min(j + 3, i)
+            a = b = c = d = F32(0)
+            for k in range(jacobian.shape[1]):
+                value = jacobian[i, k]
+                a, b = a + value * jacobian[j, k], b + value * jacobian[j1, k]
+                c, d = c + value * jacobian[j2, k], d + value * jacobian[j3, k]
+            normal[i, j], normal[i, j1], normal[i, j2], normal[i, j3] = a, b, c, d
+
+
+@kernel
+def _covariance(factored: Array, size: int, pose: Array) -> Array:
+    """The pose's block of the inverse, about the camera's axes."""
+    covariance, column = np.empty((6, 6)), np.empty(size)
+    for i in range(6):
+        for k in range(size):
+            column[k] = pose[i % 3, k % 3] if k < 6 and k // 3 == i // 3 else 0.0
+        solve(factored, size, column)
+        for k in (0, 3):
+            covariance[i, k], covariance[i, k + 1], covariance[i, k + 2] = rotate(
+                pose, column[k], column[k + 1], column[k + 2]
+            )
+    return covariance
+
+
+@kernel
+def fit_head(
+    head: HeadModel, window: Window, sight: Sight, pose: Array, state: Array, memory: float, schedule: Array
+) -> tuple[float, Array]:
+    """Improve `pose` and `state` (the unknowns) in place. Returns depth's coverage and the pose's covariance.
+
+    Each row of `schedule` is one iteration: the distance in metres at which a depth point counts half, and
+    the number of modes set free. `memory` is the precision with which identity holds to where it starts.
+    """
+    points = head.mean.shape[1]
+    skin, start = points - COUNT, state.copy()
+    rows, normal = np.empty((5, points), F32), np.empty((len(state) + 1, len(state) + 1))
+    coverage, size = 0.0, 0
+    for iteration in range(len(schedule)):
+        size = SHAPE + min(int(schedule[iteration, 1]), len(head.modes))
+        shape = shape_of(head, state, points)
+        jacobian = np.zeros((size + 1, skin + 2 * len(sight.landmarks)), F32)
+        coverage = _depth_rows(head, shape, window, pose, schedule[iteration, 0], rows)
+        _fill_jacobian(head, shape, rows, I64(COUNT), points, jacobian, I64(0))
+        for axis in range(2 if len(sight.landmarks) else 0):
+            _landmark_rows(head, shape, sight, pose, state, axis, rows)
+            _fill_jacobian(head, shape, rows, I64(0), I64(COUNT), jacobian, skin + axis * COUNT)
+            for i in range(COUNT):
+                jacobian[SHIFT + axis, skin + axis * COUNT + i] = rows[4, i]
+        _normal_equations(jacobian, normal)
+        step = normal[size]
+        for k in range(size):
+            if k < SHIFT:
+                normal[k, k] += 1e3 if k < 3 else 10.0  # keeps an unconstrained pose where it is
+                continue
+            unit = SHIFT_SPREAD**-2 if k < SHAPE else 1.0
+            held = memory if k < SHAPE + head.identity_modes else 0.0
+            normal[k, k] += unit * (1 + held)
+            step[k] -= unit * (state[k] + held * (state[k] - start[k]))
+        factor(normal, size)
+        solve(normal, size, step)
+        nudge(pose, step)
+        for k in range(SHIFT, size):
+            state[k] += step[k]
+    return coverage, _covariance(normal, size, pose)

@@ -1,0 +1,1 @@
+"""Cameras, from files and from camera_info."""

@@ -1,0 +1,1 @@
+"""Recordings that are kept as one file for each image."""

@@ -1,0 +1,1 @@
+"""ROS messages, duck-typed: decoded, paired and put together into frames."""

@@ -1,0 +1,130 @@
+"""Decides whether depth is registered to the image, and finds the cameras and the transform if not."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.geometry.camera import Camera, Rig
+from ..calibration.camera_info import CameraInfo, Size
+from ..presets import nominal_transform
+from .topics import info_topic, is_rectified
+from .transforms import StaticTransforms, pose_matrix
+
+REGISTRATIONS = ("auto", "registered", "unregistered")
+
+
+class NotCalibrated(ValueError):
+    """A camera_info or a transform has not arrived yet."""
+
+
+class View(NamedTuple):
+    """What an image message itself says of its camera."""
+
+    frame_id: str
+    size: Size
+
+
+@dataclass
+class _Stream:
+    topic: str
+    info: CameraInfo | None = None
+
+    def frame_id(self, view: View) -> str:
+        return (view.frame_id or (self.info.frame_id if self.info else "")).lstrip("/")
+
+    def camera(self, size: Size, rectified: bool = False) -> Camera:
+        if self.info is None:
+            raise NotCalibrated(f"no camera info has arrived for {self.topic}")
+        try:
+            return self.info.camera(size, rectified or is_rectified(self.topic))
+        except ValueError as error:
+            raise ValueError(f"{info_topic(self.topic)}: {error}") from error
+
+
+class Calibration:
+    """Collects camera_info and /tf_static. `depth_to_image` (x y z qx qy qz qw) overrides the latter."""
+
+    def __init__(
+        self,
+        image_topic: str | None,
+        depth_topic: str,
+        registration: str,
+        depth_to_image: Sequence[float] | None,
+        warn: Callable[[str], None],
+    ) -> None:
+        if registration not in REGISTRATIONS:
+            raise ValueError(f"registration must be one of {', '.join(REGISTRATIONS)}, not '{registration}'")
+        self._image, self._depth = _Stream(image_topic or ""), _Stream(depth_topic)
+        self._registration = registration
+        self._given = None if depth_to_image is None else pose_matrix(depth_to_image)
+        self._warn = warn
+        self._transforms = StaticTransforms()
+        self._known: dict[tuple[View | None, View], tuple[Camera | Rig, str]] = {}
+
+    def add_image_info(self, message: Any) -> None:
+        self._add_info(self._image, message)
+
+    def add_depth_info(self, message: Any) -> None:
+        self._add_info(self._depth, message)
+
+    def add_static_transforms(self, message: Any) -> None:
+        if self._transforms.add(message):
+            self._known = {}
+
+    def resolve(self, image: View | None, depth: View) -> tuple[Camera | Rig, str]:
+        """The tracker's camera for such a pair, and the frame that its results are in."""
+        if (image, depth) not in self._known:
+            if image is None:
+                self._known = {(image, depth): (self._depth.camera(depth.size), self._depth.frame_id(depth))}
+            else:
+                self._known = {(image, depth): (self._pair(image, depth), self._image.frame_id(image))}
+        return self._known[image, depth]
+
+    def _add_info(self, stream: _Stream, message: Any) -> None:
+        info = CameraInfo.from_message(message)
+        if info != stream.info:
+            stream.info, self._known = info, {}
+
+    def _pair(self, image: View, depth: View) -> Camera | Rig:
+        camera = self._image.camera(image.size)
+        if not self._is_registered(camera, image, depth):
+            depth_camera = self._depth.camera(depth.size)
+            transform = self._transform(self._image.frame_id(image), self._depth.frame_id(depth))
+            return Rig(camera, depth_camera, transform[:3, :3], transform[:3, 3])
+        # Registered depth has the image's view, whatever its own camera_info says: one driver's is wrong.
+        own_view = depth.size != image.size and self._depth.info and self._depth.info.size == depth.size
+        stream = self._depth if own_view else self._image
+        depth_camera = stream.camera(depth.size, is_rectified(self._depth.topic))
+        return camera if (depth_camera, depth.size) == (camera, image.size) else Rig(camera, depth_camera)
+
+    def _is_registered(self, camera: Camera, image: View, depth: View) -> bool:
+        if self._registration != "auto":
+            return self._registration == "registered"
+        if self._given is not None:
+            return False
+        image_frame, depth_frame = self._image.frame_id(image), self._depth.frame_id(depth)
+        if image_frame and depth_frame:
+            return image_frame == depth_frame
+        return image.size == depth.size and camera == self._depth.camera(depth.size)
+
+    def _transform(self, image_frame: str, depth_frame: str) -> Array:
+        if self._given is not None:
+            return self._given
+        named = image_frame and depth_frame and image_frame != depth_frame
+        published = self._transforms.lookup(image_frame, depth_frame) if named else None
+        nominal = nominal_transform(image_frame, depth_frame)
+        between = f"from '{depth_frame}' to '{image_frame}'"
+        if published is not None:
+            if nominal is not None and np.allclose(published, np.eye(4)):
+                self._warn(f"the transform {between} is the identity: this camera has not been calibrated")
+            return published
+        if nominal is None:
+            raise NotCalibrated(
+                f"depth is not registered to the image, and /tf_static has no transform {between}; "
+                "publish one, set depth_to_image, or use the driver's registered depth"
+            )
+        self._warn(f"/tf_static has no transform {between}; using this camera model's nominal one")
+        return pose_matrix(nominal)

@@ -1,0 +1,1 @@
+"""Triangle meshes: the morphable head, simple solids, and a rasteriser."""
