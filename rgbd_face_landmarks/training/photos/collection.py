@@ -14,16 +14,17 @@ from ..meshes.heads import Heads
 from ..workshop import Arrays, cached_rows, select, stack
 from . import fitting
 
-SETS = ("london", "congress", "fairface")
+SETS = ("london", "congress", "fairface", "people")
+YUNET = "teachers/face_detection_yunet_2023mar.onnx"
 TEACHER = "mediapipe==0.10.21"
-MAX_DISAGREEMENT = 0.028  # between a photograph's label and its mirror image's, in face heights
+MAX_DISAGREEMENT = 0.028  # between the labels of a photograph's views, in face heights
 HELD_OUT_ONE_IN = 12
 
 
 @dataclass
 class Photos:
     paths: list[Path]
-    fits: Arrays  # as `fitting.fit_photo` gives them, with `yaw` and `disagreement`
+    fits: Arrays  # as `fitting.fit_photo` gives them, with `yaw`, `disagreement`, and `irises` (2, 5, 2) in pixels
 
     def where(self, keep: np.ndarray) -> "Photos":
         return Photos([self.paths[i] for i in np.flatnonzero(keep)], select(self.fits, keep))
@@ -56,31 +57,44 @@ def _install_teacher(environment: Path) -> Path:
     return python
 
 
-def _label(paths: list[Path], python: Path) -> Arrays:
+def _label(paths: list[Path], python: Path, yunet: list[Path]) -> Arrays:
     with tempfile.TemporaryDirectory() as folder:
-        listing, out = Path(folder, "photos.txt"), Path(folder, "meshes.npy")
+        listing, out = Path(folder, "photos.txt"), Path(folder, "labels.npz")
         listing.write_text("\n".join(map(str, paths)), encoding="utf-8")
         script = Path(__file__).with_name("teacher.py")
-        done = subprocess.run([python, script, listing, out], capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [python, script, listing, out, *yunet], capture_output=True, text=True, check=False
+        )
         if done.returncode:
             raise ValueError(f"the teacher failed: {done.stderr[-2000:]}")
-        return {"meshes": np.load(out)}
+        with np.load(out) as labels:
+            return dict(labels)
+
+
+def label_photos(data: Path, cache: Path) -> tuple[list[Path], Arrays]:
+    """Every photograph of people under `data`, with the `meshes` and `boxes` that `teacher.py` gives it."""
+    paths = [path for name in SETS for path in sorted((data / name).glob("**/*.jpg"))]
+    if not paths:
+        raise ValueError(f"{data} has no photographs in {', '.join(SETS)}; docs/training.md gives the layout")
+    yunet, python = list(data.glob(YUNET)), _install_teacher(cache / "teacher")
+    listing = zlib.crc32("".join(str(path.relative_to(data)) for path in paths + yunet).encode())
+    return paths, cached_rows(
+        cache / f"labels-{listing:08x}",
+        len(paths),
+        500,
+        lambda rows: _label(paths[rows.start : rows.stop], python, yunet),
+    )
 
 
 def load_photos(data: Path, heads: Heads, cache: Path) -> Photos:
     """Every photograph under `data` that the teacher labels consistently."""
-    paths = [path for name in SETS for path in sorted((data / name).rglob("*.jpg"))]
-    if not paths:
-        raise ValueError(f"{data} has no photographs in {', '.join(SETS)}; docs/training.md gives the layout")
-    listing = zlib.crc32("".join(str(path.relative_to(data)) for path in paths).encode())
-    labels = cache / f"labels-{listing:08x}"
-    python = _install_teacher(cache / "teacher")
-    meshes = cached_rows(labels, len(paths), 500, lambda rows: _label(paths[rows.start : rows.stop], python))
-    mesh, disagreement = fitting.average_with_mirror(meshes["meshes"])
+    paths, labels = label_photos(data, cache)
+    mesh, disagreement = fitting.average_views(labels["meshes"])
+    listing = zlib.crc32(mesh.tobytes())
     kept = np.flatnonzero(disagreement < MAX_DISAGREEMENT)
     mesh = mesh[kept]
     sideways = np.abs(mesh[:, 33, 2] - mesh[:, 263, 2]) / np.abs(mesh[:, 33, 0] - mesh[:, 263, 0])
-    frontal = mesh[sideways < 0.15]
+    frontal = mesh[sideways < 0.15, : fitting.IRISES.min()]
     pairing, nearest = fitting.pair_with_teacher(heads, frontal[:: max(len(frontal) // 300, 1)])
     fits = cached_rows(
         cache / f"fits-{listing:08x}",
@@ -89,5 +103,5 @@ def load_photos(data: Path, heads: Heads, cache: Path) -> Photos:
         lambda rows: stack([fitting.fit_photo(heads, pairing, nearest, mesh[i]) for i in rows]),
     )
     fits["yaw"] = np.array([angles(rotation)[0] for rotation in fits["rotation"]])
-    fits["disagreement"] = disagreement[kept]
+    fits["disagreement"], fits["irises"] = disagreement[kept], mesh[:, fitting.IRISES, :2]
     return Photos([paths[i] for i in kept], fits)

@@ -31,6 +31,8 @@ _EDGES |= {48: 61, 51: 0, 54: 291, 57: 17, 62: 13, 66: 14}
 _NEAR = {8: 152, 27: 168, 30: 4, 31: 98, 33: 2, 35: 327, 49: 40, 50: 37, 52: 267, 53: 270, 55: 321, 56: 314}
 _NEAR |= {58: 84, 59: 91, 60: 78, 61: 81, 63: 311, 64: 308, 65: 402, 67: 178}
 
+IRISES = np.arange(468, 478).reshape(2, 5)  # the right eye's, then the left's: the centre, and the rim
+
 _TEACHER_DEPTH_WEIGHT = 0.25  # its depth is a guess, its pixels are seen
 
 
@@ -54,15 +56,14 @@ class Fit(NamedTuple):
     misfit: Array  # (n, 3) teacher less model, in metres along the photograph's axes
 
 
-def average_with_mirror(meshes: Array) -> tuple[Array, Array]:
-    """The mean of each photograph's two meshes, and how far they differ, as a share of the face's size."""
-    both = meshes[np.isfinite(meshes).all((1, 2, 3))][:300]
-    gaps = sum(np.linalg.norm(pair[0][:, None] - pair[1], axis=2) for pair in both)
-    direct, mirrored = meshes[:, 0], meshes[:, 1, np.argmin(gaps, axis=1)]
-    disagreement = np.linalg.norm((direct - mirrored)[..., :2], axis=2).mean(1) / np.ptp(
-        direct[..., 1], axis=1
-    )
-    return (direct + mirrored) / 2, disagreement
+def average_views(meshes: Array) -> tuple[Array, Array]:
+    """The mean of each photograph's meshes, and how far two of them differ, as a share of the face's size."""
+    whole = meshes[np.isfinite(meshes).all((1, 2, 3, 4))][:300, 0]
+    gaps = sum(np.linalg.norm(direct[:, None] - mirrored, axis=2) for direct, mirrored in whole)
+    direct, mirrored = meshes[:, :, 0], meshes[:, :, 1, np.argmin(gaps, axis=1)]
+    apart = np.linalg.norm((direct - mirrored[:, ::-1])[..., :2], axis=3).mean((1, 2))
+    mean = (direct + mirrored).mean(1) / 2
+    return mean, apart / np.ptp(mean[..., 1], axis=1)
 
 
 def fit_mesh(pairing: Pairing, mesh: Array, identity_prior: float = 1.5) -> Fit:
