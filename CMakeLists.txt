@@ -3,13 +3,13 @@ project(rgbd_face_landmarks)
 
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
+find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
-rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Face.msg msg/FaceArray.msg msg/FaceLandmarks.msg msg/HeadPose.msg msg/Pixel.msg
-  DEPENDENCIES geometry_msgs std_msgs)
+file(GLOB messages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
 
 # rosidl exports numpy's include path. CMake refuses that when the environment lies inside this folder.
 set(bindings ${PROJECT_NAME}__rosidl_generator_py)
@@ -26,8 +26,9 @@ install(CODE "file(COPY_FILE
   \"${CMAKE_CURRENT_SOURCE_DIR}/${PROJECT_NAME}/__init__.py\"
   \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/__init__.py\" ONLY_IF_DIFFERENT)")
 
-install(PROGRAMS scripts/demo scripts/face_overlay scripts/face_tracker examples/look_at_face.py
-  DESTINATION lib/${PROJECT_NAME})
+file(GLOB programs CONFIGURE_DEPENDS scripts/* examples/*.py)
+list(FILTER programs EXCLUDE REGEX "/(rgbd-faces|__pycache__)$")
+install(PROGRAMS ${programs} DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/rgbd-faces DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
