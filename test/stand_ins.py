@@ -24,6 +24,8 @@ def face_at(position=(0, 0, 1), rotation=FACING_CAMERA, **fields):
 class Scripted:
     """Gives its answers in turn, whichever method is called, and keeps the calls' arguments."""
 
+    max_faces = 4
+
     def __init__(self, answers):
         self.answers, self.calls, self.resets = iter(answers), [], 0
 

@@ -5,3 +5,14 @@ MAX_IMAGE_PIXELS = 32_000_000
 MAX_FACES = 64
 MAX_MODEL_BYTES = 512_000_000
 MAX_CANDIDATES = 96  # examined in one frame, the strongest first
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    """Refuse a picture that is empty or too large. `name` is "image" or "depth"."""
+    if not (
+        0 < height <= MAX_IMAGE_SIDE and 0 < width <= MAX_IMAGE_SIDE and height * width <= MAX_IMAGE_PIXELS
+    ):
+        raise ValueError(
+            f"the {name} is {width}x{height}; the limit is 1 to {MAX_IMAGE_SIDE} pixels a side, "
+            f"and {MAX_IMAGE_PIXELS:,} in all"
+        )

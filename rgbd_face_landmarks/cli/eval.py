@@ -27,7 +27,9 @@ SCORES = (
     "range",
     "lag",
     "jitter",
+    "rooms",
 )
+PICTURES = ("curve.png", "worst.jpg", "missed.jpg", "false.jpg", "found.jpg")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -85,7 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
     cases = cases_for(arguments.data, options.make_tracker(arguments), choices)
     if arguments.out:
-        files = [file for case in cases for file in _pictures(arguments.out, case)]
+        files = [_picture(arguments.out, case, ending) for case in cases for ending in PICTURES]
         inputs = [arguments.data, *options.input_files(arguments)]
         refuse_overwriting([arguments.out / "scores.json", *files], inputs)
     scores = {}
@@ -99,22 +101,19 @@ def run(arguments: argparse.Namespace) -> None:
         log.info("Wrote the scores to %s", arguments.out)
 
 
-def _pictures(folder: Path, case: "Case") -> tuple[Path, Path]:
-    stem = case.name.replace("/", "_")
-    return folder / f"{stem}_curve.png", folder / f"{stem}_worst.jpg"
+def _picture(folder: Path, case: "Case", ending: str) -> Path:
+    return folder / f"{case.name.replace('/', '_')}_{ending}"
 
 
 def _draw(case: "Case", score: dict[str, Any], folder: Path, worst: int | None) -> None:
     from ..drawing import save_picture
-    from ..evaluation.pictures import plot_cumulative, worst_sheet
+    from ..evaluation.pictures import plot_cumulative
 
-    if "samples" not in score:
-        return
-    curve, sheet = _pictures(folder, case)
-    with replacing(curve) as temporary:
-        plot_cumulative(score, case.name, temporary)
-    if worst:
-        save_picture(worst_sheet(score, case.samples, worst), sheet)
+    if "samples" in score:
+        with replacing(_picture(folder, case, "curve.png")) as temporary:
+            plot_cumulative(score, case.name, temporary)
+    for name, sheet in (case.sheets(score, worst) if worst else {}).items():
+        save_picture(sheet, _picture(folder, case, f"{name}.jpg"))
 
 
 def _lines(score: dict[str, Any]) -> list[str]:

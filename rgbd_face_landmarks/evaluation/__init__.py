@@ -6,6 +6,7 @@ from .landmarks import score_300w, score_alignment, score_lidf_unseen, score_wid
 from .points import score_points
 from .pose import score_pose
 from .range import score_range
+from .rooms import score_rooms
 from .scores import headline
 from .steadiness import score_jitter, score_lag
 
@@ -21,5 +22,6 @@ __all__ = [
     "score_points",
     "score_pose",
     "score_range",
+    "score_rooms",
     "score_wide_angles",
 ]

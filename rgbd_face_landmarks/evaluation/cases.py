@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from ..base.arrays import Array
 from ..base.files import PathLike, listing
 from ..datasets import Sample, layout_of, read_dataset
+from ..datasets.rooms import read_rooms, room_folders
 from ..datasets.sample import extent
 from ..sources.bags.frames import BagOptions
 from ..sources.bags.storage import bag_files
@@ -16,9 +18,11 @@ from ..sources.frame import Frame
 from ..sources.recording import open_recording
 from .counts import score_face_counts
 from .landmarks import score_300w, score_alignment, score_lidf_unseen, score_wide_angles
+from .pictures import room_sheets, sample_sheets
 from .points import score_points
 from .pose import score_pose
 from .range import score_range
+from .rooms import score_rooms
 from .running import aligned, inputs
 from .scores import Score, Tracker
 from .steadiness import score_jitter, score_lag
@@ -37,6 +41,9 @@ STANDARD_SETS: dict[str, tuple[tuple[str, ...], int | None, str]] = {
     "300w_common": (("300w",), None, ""),
     "standing": (("counts",), 1, ""),
     "kitchen": (("counts",), 0, ""),
+    "near": (("counts",), 1, ""),
+    "rap3df": (("counts",), 1, ""),
+    "rooms": (("rooms",), None, ""),
 }
 
 
@@ -54,7 +61,7 @@ class Choices:
 class Case:
     name: str
     run: Callable[[], Score]
-    samples: Sequence[Sample] = ()
+    sheets: Callable[[Score, int], dict[str, Array]] = lambda _score, _count: {}  # pictures of faces, by name
     note: str = ""
 
 
@@ -88,6 +95,10 @@ def cases_for(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
 
 
 def _cases(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
+    unasked = not choices.scores and choices.people is None
+    if "rooms" in choices.scores or (unasked and path.is_dir() and room_folders(path)):
+        others = replace(choices, scores=[name for name in choices.scores if name != "rooms"])
+        return _room_cases(path, tracker, choices) + (_cases(path, tracker, others) if others.scores else [])
     names = [name for name in choices.scores if name != "counts"]
     counting = "counts" in choices.scores or (not names and choices.people is not None)
     cases = _count_cases(path, tracker, choices) if counting else []
@@ -143,6 +154,7 @@ def _labelled_cases(
     name: str, path: Path, tracker: Tracker, samples: list[Sample], choices: Choices
 ) -> list[Case]:
     some = samples[:: choices.every]
+    sheets = partial(sample_sheets, some)
     one_way: dict[str, Callable[[], Score]] = {
         "align": partial(score_alignment, tracker, some, eyes=choices.eyes),
         "300w": partial(score_300w, tracker, some, choices.seed),
@@ -155,10 +167,12 @@ def _labelled_cases(
         if not train.is_dir():
             raise ValueError(f"{train}: no such folder; this score takes the points' offsets from it")
         return [
-            Case(name, partial(score_lidf_unseen, tracker, read_dataset(train)[:: choices.every], some), some)
+            Case(
+                name, partial(score_lidf_unseen, tracker, read_dataset(train)[:: choices.every], some), sheets
+            )
         ]
     if name in one_way:
-        return [Case(name, one_way[name], some)]
+        return [Case(name, one_way[name], sheets)]
 
     def jitter(use_image: bool) -> Score:
         image, depth, camera = inputs(samples[0], use_image)
@@ -173,8 +187,17 @@ def _labelled_cases(
     scored = samples if name == "pose_tracked" else some
     has_image = samples[0].load()[0] is not None
     return [
-        Case(name + suffix, partial(either_way[name], use_image=use_image), scored)
+        Case(name + suffix, partial(either_way[name], use_image=use_image), partial(sample_sheets, scored))
         for suffix, use_image in _streams(has_image and not choices.recording.depth_only)
+    ]
+
+
+def _room_cases(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
+    frames = read_rooms(path)[:: choices.every]
+    has_image = frames[0].load().image is not None and not choices.recording.depth_only
+    return [
+        Case("rooms" + suffix, partial(score_rooms, tracker, frames, use_image), partial(room_sheets, frames))
+        for suffix, use_image in _streams(has_image)
     ]
 
 

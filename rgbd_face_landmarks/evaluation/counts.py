@@ -25,6 +25,7 @@ def score_face_counts(
     return {
         "count": len(counts),
         "right": counts.count(people) / len(counts),
+        "frames_with_a_face": sum(count > 0 for count in counts),
         "false_faces": sum(max(count - people, 0) for count in counts),
         "missed_faces": sum(max(people - count, 0) for count in counts),
         "wrong_frames": [index for index, count in enumerate(counts) if count != people],

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from matplotlib.figure import Figure
 
 from ..base.arrays import Array
 from ..base.geometry.camera import Rig
+from ..datasets.rooms import RoomFrame
 from ..datasets.sample import Sample, extent
 from ..drawing import draw_points, draw_text, to_picture
 from ..sources.calibration.files import depth_camera
@@ -21,6 +21,8 @@ TRUE, FOUND, WHITE = (80, 230, 80), (60, 60, 255), (255, 255, 255)
 
 def plot_cumulative(score: Score, title: str, path: Path) -> None:
     """The share of all samples within each error, so that the curve tops out at the share found."""
+    from matplotlib.figure import Figure
+
     errors = np.sort([row["error"] for row in score["samples"] if row["error"] is not None])
     limit = max(float(threshold) for threshold in score["success"])
     shares = np.arange(len(errors) + 1) / score["count"]
@@ -41,16 +43,49 @@ def worst_sheet(score: Score, samples: Sequence[Sample], count: int = 24) -> Arr
     rows = sorted(score["samples"], key=lambda row: -np.inf if row["error"] is None else -row["error"])[
         :count
     ]
-    tiles = [_tile(row, samples[row["index"]], score.get("use_image", True)) for row in rows]
+    return _sheet([_sample_tile(row, samples[row["index"]], score.get("use_image", True)) for row in rows])
+
+
+def sample_sheets(samples: Sequence[Sample], score: Score, count: int) -> dict[str, Array]:
+    return {"worst": worst_sheet(score, samples, count)} if "samples" in score else {}
+
+
+def room_sheets(frames: Sequence[RoomFrame], score: Score, count: int) -> dict[str, Array]:
+    """Missed, false and found faces. Where there are more than `count`, they are spread over the rooms."""
+    groups = {
+        "missed": [row for row in score["face_rows"] if not row["landmarks"]],
+        "false": score["false_rows"],
+        "found": [row for row in score["face_rows"] if row["landmarks"]],
+    }
+    sheets = {}
+    for name, rows in groups.items():
+        if rows:
+            picks = np.linspace(0, len(rows) - 1, min(count, len(rows))).round().astype(int)
+            sheets[name] = _sheet([_room_tile(rows[pick], frames[rows[pick]["index"]]) for pick in picks])
+    return sheets
+
+
+def _sheet(tiles: list[Array]) -> Array:
     columns = min(COLUMNS, len(tiles))
-    tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % columns)
+    tiles = tiles + [np.zeros_like(tiles[0])] * (-len(tiles) % columns)
     return np.vstack([np.hstack(tiles[start : start + columns]) for start in range(0, len(tiles), columns)])
 
 
-def _tile(row: Score, sample: Sample, use_image: bool) -> Array:
+def _room_tile(row: Score, labelled: RoomFrame) -> Array:
+    frame = labelled.load()
+    corners = np.take(row["box"], [[0, 1], [2, 1], [2, 3], [0, 3]]) if "box" in row else np.empty((0, 2))
+    caption = f"{row['distance']:.1f} m" if row.get("distance") else ""
+    return _tile(to_picture(frame.image, frame.depth), corners, row, caption)
+
+
+def _sample_tile(row: Score, sample: Sample, use_image: bool) -> Array:
     image, depth = sample.load()
     picture = to_picture(image if use_image or depth is None else None, depth)
     truth = _true_pixels(sample, on_image=use_image and image is not None)
+    return _tile(picture, truth, row, "not found" if row["error"] is None else f"{row['error']:.3g}")
+
+
+def _tile(picture: Array, truth: Array, row: Score, caption: str) -> Array:
     found = np.reshape(row.get("landmarks", []), (-1, 2))
     shown = np.vstack([truth, found])
     left, top, right, bottom = extent(shown) if len(shown) else (0, 0, *picture.shape[1::-1])
@@ -60,7 +95,7 @@ def _tile(row: Score, sample: Sample, use_image: bool) -> Array:
     draw_points(tile, zoom * truth + shift, TRUE, 1.5)
     draw_points(tile, zoom * found + shift, FOUND, 1.5)
     draw_text(tile, row["name"][-34:], (2, 0), WHITE)
-    draw_text(tile, "not found" if row["error"] is None else f"{row['error']:.3g}", (2, TILE), WHITE)
+    draw_text(tile, caption, (2, TILE), WHITE)
     return tile
 
 

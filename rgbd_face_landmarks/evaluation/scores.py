@@ -15,11 +15,13 @@ from ..face import Face
 Score = dict[str, Any]
 Item = TypeVar("Item")
 
-DETAILS = ("samples", "per_landmark")
+DETAILS = ("samples", "per_landmark", "face_rows", "false_rows")
 
 
 class Tracker(Protocol):
     """`FaceTracker`, or anything else that is to be scored in the same way."""
+
+    max_faces: int
 
     def track(self, image: Array | None, depth: Any, camera: Camera | Rig, stamp: float, /) -> list[Face]: ...
 
