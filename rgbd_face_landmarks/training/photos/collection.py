@@ -24,7 +24,7 @@ HELD_OUT_ONE_IN = 12
 @dataclass
 class Photos:
     paths: list[Path]
-    fits: Arrays  # as `fitting.fit_photo` gives them, with `yaw`, `disagreement`, and `irises` (2, 5, 2) in pixels
+    fits: Arrays  # as `fit_photo` gives them, with `yaw`, `disagreement` and `irises` (2, 5, 2) in pixels
 
     def where(self, keep: np.ndarray) -> "Photos":
         return Photos([self.paths[i] for i in np.flatnonzero(keep)], select(self.fits, keep))

@@ -1,0 +1,1 @@
+"""Small convolutional networks, and the sampling of images for them."""
