@@ -92,12 +92,12 @@ def info(camera, size, stamp=1.0, frame="camera", model="plumb_bob"):
     )
 
 
-def transforms(*links):
+def transforms(*links, stamp=0):
     """A TFMessage of (parent, child, (x, y, z, qx, qy, qz, qw)) links."""
     return TYPES["TFMessage"](
         [
             TYPES["TransformStamped"](
-                header(0, parent),
+                header(stamp, parent),
                 child,
                 TYPES["Transform"](TYPES["Vector3"](*pose[:3]), TYPES["Quaternion"](*pose[3:])),
             )

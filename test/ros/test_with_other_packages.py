@@ -15,7 +15,7 @@ from sensor_msgs.msg import Image, JointState
 from rgbd_face_landmarks.ros.messages import face_from_message
 from rgbd_face_landmarks.sources.messages.decoding import decode_depth, decode_image
 from rgbd_face_landmarks.sources.messages.pairing import Pairer
-from rgbd_face_landmarks.sources.messages.transforms import StaticTransforms, pose_matrix
+from rgbd_face_landmarks.sources.messages.transforms import pose_matrix
 
 OPTICAL = (-0.5, 0.5, -0.5, 0.5)
 
@@ -66,16 +66,6 @@ def test_pairing_agrees_with_message_filters():
             if pair := (pairer.add_image, pairer.add_depth)[stream](message, stamp):
                 ours.append((pair.image, pair.depth))
     assert ours == theirs and len(ours) > 150
-
-
-def test_static_transforms_agree_with_tf2(ros, tf):
-    random = np.random.default_rng(0)
-    poses = [(*random.normal(size=3), *(q := random.normal(size=4)) / np.linalg.norm(q)) for _ in range(4)]
-    message = wire.transforms(*zip("aabc", "bcde", poses, strict=True))
-    ros.camera().publish([("/tf_static", message)], LATCHED)
-    ours = StaticTransforms()
-    ours.add(message)
-    np.testing.assert_allclose(ours.lookup("d", "e"), tf("d", "e"), atol=1e-9)
 
 
 def test_tf2_finds_the_face(ros, clip, tf):

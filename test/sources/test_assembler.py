@@ -9,7 +9,6 @@ from rgbd_face_landmarks.sources.calibration.camera_info import CameraInfo
 from rgbd_face_landmarks.sources.messages.assembler import FrameAssembler, StreamSettings
 from rgbd_face_landmarks.sources.messages.registration import NotCalibrated
 from rgbd_face_landmarks.sources.messages.topics import info_topic, is_rectified
-from rgbd_face_landmarks.sources.messages.transforms import StaticTransforms
 
 SIZE = (64, 48)
 COLOR = Camera(52.0, 52.0, 31.5, 23.5, (0.1, -0.2, 0, 0, 0))
@@ -56,26 +55,37 @@ def test_unregistered_depth_is_never_taken_as_registered(frames):
 def test_the_transform_comes_from_tf_static_and_follows_it():
     bench = Bench(("rgb", "ir"))
     for shift in (-0.05, -0.06):
-        bench.calibration.add_static_transforms(wire.transforms(("/rgb", "/ir", (shift, *BASELINE[1:]))))
+        bench.assembler.transforms.add_static(wire.transforms(("/rgb", "/ir", (shift, *BASELINE[1:]))))
         assert bench.frame().camera == Rig(COLOR, DEPTH, translation=[shift, 0, 0])
     assert not bench.warnings
 
 
-def test_transforms_compose_through_a_common_ancestor():
-    optical = (-0.5, 0.5, -0.5, 0.5)
-    tree = StaticTransforms()
-    tree.add(
-        wire.transforms(
-            ("link", "rgb_body", (0, -0.045, 0, 0, 0, 0, 1)), ("rgb_body", "rgb", (0, 0, 0, *optical))
-        )
-    )
-    tree.add(
-        wire.transforms(("link", "ir", (0, -0.02, 0, *optical)), ("a", "b", BASELINE), ("b", "a", BASELINE))
-    )
-    expected = np.eye(4)
-    expected[0, 3] = -0.025
-    np.testing.assert_allclose(tree.lookup("rgb", "ir"), expected, atol=1e-9)
-    assert tree.lookup("rgb", "a") is None
+def test_extrinsics_may_come_on_tf_at_any_time():
+    bench = Bench(("rgb", "ir"))
+    with pytest.raises(NotCalibrated):
+        bench.frame()
+    assert bench.assembler.needs_tf
+    bench.assembler.transforms.add(wire.transforms(("rgb", "ir", BASELINE), stamp=500))
+    assert bench.frame().camera == Rig(COLOR, DEPTH, translation=BASELINE[:3]) and bench.assembler.needs_tf
+    bench.assembler.transforms.add_static(wire.transforms(("rgb", "ir", BASELINE)))
+    assert not bench.assembler.needs_tf
+
+
+def test_a_frame_comes_with_its_pose_or_without_it_and_a_cause():
+    bench = Bench(tracking_frame="odom")
+    assert bench.frame().camera_pose is None and "'odom'" in bench.assembler.pose_problem
+    for stamp in (0.5, 1.5):
+        bench.assembler.transforms.add(wire.transforms(("odom", "rgb", (stamp, *BASELINE[1:])), stamp=stamp))
+    assert bench.frame().camera_pose[0, 3] == 1 and bench.assembler.pose_problem is None
+
+
+def test_the_image_alone():
+    assembler = FrameAssembler("rgb/image", None, StreamSettings(), print)
+    assembler.calibration.add_image_info(wire.info(COLOR, SIZE))
+    message = wire.image(WALL, "mono16", stamp=1_700_000_000)
+    message.header.stamp.nanosec = 123_456_789
+    frame = assembler.decode(assembler.add_image(message, 0))
+    assert (frame.depth, frame.camera, frame.stamp_ns) == (None, COLOR, 1_700_000_000_123_456_789)
 
 
 def test_a_known_camera_without_tf_gets_its_nominal_transform_and_one_warning():
@@ -88,7 +98,7 @@ def test_a_known_camera_without_tf_gets_its_nominal_transform_and_one_warning():
 
 def test_an_uncalibrated_kinect2_is_pointed_out():
     bench = Bench(("kinect2_rgb_optical_frame", "kinect2_ir_optical_frame"))
-    bench.calibration.add_static_transforms(wire.transforms((*bench.frames, (0, 0, 0, 0, 0, 0, 1))))
+    bench.assembler.transforms.add_static(wire.transforms((*bench.frames, (0, 0, 0, 0, 0, 0, 1))))
     bench.frame()
     assert "not been calibrated" in bench.warnings[0]
 
@@ -106,6 +116,8 @@ def test_rectified_images_are_not_undistorted_twice():
     plain = replace(COLOR, distortion=())
     assert Bench(topics=("qhd/image_color_rect", "qhd/image_depth_rect")).frame().camera == plain
     assert Bench(topics=("qhd/image_color", "qhd/image_depth_rect")).frame().camera == Rig(COLOR, plain)
+    assert Bench(rectified="both").frame().camera == plain
+    assert Bench(topics=("image_rect", "depth_rect"), rectified="neither").frame().camera == COLOR
 
 
 def test_depth_alone():

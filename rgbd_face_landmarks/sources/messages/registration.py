@@ -11,9 +11,10 @@ from ...base.geometry.camera import Camera, Rig
 from ..calibration.camera_info import CameraInfo, Size
 from ..presets import nominal_transform
 from .topics import info_topic, is_rectified
-from .transforms import StaticTransforms, pose_matrix
+from .transforms import MissingTransform, Pose, Transforms, pose_matrix
 
 REGISTRATIONS = ("auto", "registered", "unregistered")
+RECTIFIED = ("auto", "both", "image", "depth", "neither")
 
 
 class NotCalibrated(ValueError):
@@ -30,6 +31,7 @@ class View(NamedTuple):
 @dataclass
 class _Stream:
     topic: str
+    rectified: bool
     info: CameraInfo | None = None
 
     def frame_id(self, view: View) -> str:
@@ -39,30 +41,43 @@ class _Stream:
         if self.info is None:
             raise NotCalibrated(f"no camera info has arrived for {self.topic}")
         try:
-            return self.info.camera(size, rectified or is_rectified(self.topic))
+            return self.info.camera(size, rectified or self.rectified)
         except ValueError as error:
             raise ValueError(f"{info_topic(self.topic)}: {error}") from error
 
 
 class Calibration:
-    """Collects camera_info and /tf_static. `depth_to_image` (x y z qx qy qz qw) overrides the latter."""
+    """Collects camera_info. `depth_to_image` (x y z qx qy qz qw) overrides `transforms`."""
 
     def __init__(
         self,
         image_topic: str | None,
-        depth_topic: str,
+        depth_topic: str | None,
         registration: str,
         depth_to_image: Sequence[float] | None,
+        rectified: str,
+        transforms: Transforms,
         warn: Callable[[str], None],
     ) -> None:
-        if registration not in REGISTRATIONS:
-            raise ValueError(f"registration must be one of {', '.join(REGISTRATIONS)}, not '{registration}'")
-        self._image, self._depth = _Stream(image_topic or ""), _Stream(depth_topic)
+        for name, value, known in (
+            ("registration", registration, REGISTRATIONS),
+            ("rectified", rectified, RECTIFIED),
+        ):
+            if value not in known:
+                raise ValueError(f"{name} must be one of {', '.join(known)}, not '{value}'")
+        self._image, self._depth = (
+            _Stream(topic, is_rectified(topic) if rectified == "auto" else rectified in (name, "both"))
+            for name, topic in (("image", image_topic or ""), ("depth", depth_topic or ""))
+        )
         self._registration = registration
         self._given = None if depth_to_image is None else pose_matrix(depth_to_image)
         self._warn = warn
-        self._transforms = StaticTransforms()
-        self._known: dict[tuple[View | None, View], tuple[Camera | Rig, str]] = {}
+        self._transforms = transforms
+        self._linked: tuple[str, str] | None = (
+            None  # the image's and the depth's frame, if TF has to link them
+        )
+        self._published: Pose | None = None
+        self._known: dict[tuple[View | None, View | None], tuple[Camera | Rig, str]] = {}
 
     def add_image_info(self, message: Any) -> None:
         self._add_info(self._image, message)
@@ -71,17 +86,28 @@ class Calibration:
         self._add_info(self._depth, message)
 
     def add_static_transforms(self, message: Any) -> None:
-        if self._transforms.add(message):
-            self._known = {}
+        self._transforms.add_static(message)
 
-    def resolve(self, image: View | None, depth: View) -> tuple[Camera | Rig, str]:
+    @property
+    def needs_tf(self) -> bool:
+        return self._linked is not None and not self._transforms.is_static(*self._linked)
+
+    def resolve(self, image: View | None, depth: View | None) -> tuple[Camera | Rig, str]:
         """The tracker's camera for such a pair, and the frame that its results are in."""
-        if (image, depth) not in self._known:
-            if image is None:
-                self._known = {(image, depth): (self._depth.camera(depth.size), self._depth.frame_id(depth))}
-            else:
-                self._known = {(image, depth): (self._pair(image, depth), self._image.frame_id(image))}
+        if (image, depth) not in self._known or self._published != self._look_up():
+            self._known, self._linked, self._published = {}, None, None
+            stream, view = (self._depth, depth) if image is None else (self._image, image)
+            assert view is not None
+            camera = self._pair(image, depth) if image and depth else stream.camera(view.size)
+            self._known = {(image, depth): (camera, stream.frame_id(view))}
         return self._known[image, depth]
+
+    def _look_up(self) -> Pose | None:
+        """Cameras are rigid, so the newest transform holds, however old it is."""
+        try:
+            return self._transforms.pose(*self._linked) if self._linked else None
+        except MissingTransform:
+            return None
 
     def _add_info(self, stream: _Stream, message: Any) -> None:
         info = CameraInfo.from_message(message)
@@ -97,7 +123,7 @@ class Calibration:
         # Registered depth has the image's view, whatever its own camera_info says: one driver's is wrong.
         own_view = depth.size != image.size and self._depth.info and self._depth.info.size == depth.size
         stream = self._depth if own_view else self._image
-        depth_camera = stream.camera(depth.size, is_rectified(self._depth.topic))
+        depth_camera = stream.camera(depth.size, self._depth.rectified)
         return camera if (depth_camera, depth.size) == (camera, image.size) else Rig(camera, depth_camera)
 
     def _is_registered(self, camera: Camera, image: View, depth: View) -> bool:
@@ -113,18 +139,20 @@ class Calibration:
     def _transform(self, image_frame: str, depth_frame: str) -> Array:
         if self._given is not None:
             return self._given
-        named = image_frame and depth_frame and image_frame != depth_frame
-        published = self._transforms.lookup(image_frame, depth_frame) if named else None
+        if image_frame and depth_frame and image_frame != depth_frame:
+            self._linked = image_frame, depth_frame
+            self._published = self._look_up()
         nominal = nominal_transform(image_frame, depth_frame)
         between = f"from '{depth_frame}' to '{image_frame}'"
-        if published is not None:
+        if self._published is not None:
+            published = pose_matrix(self._published)
             if nominal is not None and np.allclose(published, np.eye(4)):
                 self._warn(f"the transform {between} is the identity: this camera has not been calibrated")
             return published
         if nominal is None:
             raise NotCalibrated(
-                f"depth is not registered to the image, and /tf_static has no transform {between}; "
+                f"depth is not registered to the image, and TF (/tf_static, /tf) has no transform {between}; "
                 "publish one, set depth_to_image, or use the driver's registered depth"
             )
-        self._warn(f"/tf_static has no transform {between}; using this camera model's nominal one")
+        self._warn(f"TF has no transform {between}; using this camera model's nominal one")
         return pose_matrix(nominal)
