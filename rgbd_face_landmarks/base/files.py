@@ -11,6 +11,8 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "rgbd_face_landmarks"
+
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:

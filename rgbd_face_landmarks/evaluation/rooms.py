@@ -31,7 +31,8 @@ def room_for_all(tracker: Tracker) -> Iterator[None]:
 
 def score_rooms(tracker: Tracker, frames: Sequence[RoomFrame], use_image: bool = True) -> Score:
     """`found` is the share of `face` rows that `detect` matches. A false face matches no row, or a `back`."""
-    rows, false = [], []
+    rows: list[Score] = []
+    false: list[Score] = []
     with room_for_all(tracker):
         for index, labelled in enumerate(progress(frames, "searching rooms")):
             frame = labelled.load()
@@ -42,7 +43,9 @@ def score_rooms(tracker: Tracker, frames: Sequence[RoomFrame], use_image: bool =
             place = {"index": index, "room": labelled.room, "name": f"{labelled.room}/{labelled.name}"}
             boxes = [head.box for head in labelled.heads if head.kind == "face"]
             for box, distance in zip(boxes, _distances(frame, boxes), strict=True):
-                hit = next((points.tolist() for points in results if matches(extent(points), box)), [])
+                hit: list[list[float]] = next(
+                    (points.tolist() for points in results if matches(extent(points), box)), []
+                )
                 rows.append(place | {"box": box, "distance": distance, "landmarks": hit})
             for points in results:
                 kinds = {head.kind for head in matching_heads(extent(points), labelled.heads)}

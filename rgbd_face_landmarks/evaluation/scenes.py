@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.geometry.camera import Camera
+from ..base.geometry.depth import millimetres
 from ..base.geometry.rotations import from_vector
 from ..datasets.sample import Sample
 from ..sources.folders.frame_files import KINECT_RATE
@@ -21,12 +22,6 @@ GREY_NOISE = 3 / 255
 HEAD_REACH = 0.25  # metres from the sellion; the body and the room beyond that stay behind
 AZIMUTHS = (-0.3, 0.0, 0.3)  # radians
 WALL_GAP = 0.5
-
-
-def millimetres(depth: Array) -> Array:
-    """float32, with 0 where there is no depth."""
-    scaled = depth if depth.dtype.kind in "ui" else 1000 * np.nan_to_num(depth, posinf=0, neginf=0)
-    return np.maximum(scaled, 0).astype(np.float32)
 
 
 def kinect_steps(depth_mm: Array, noise: Array | float = 0.0) -> Array:
@@ -62,7 +57,7 @@ def distant_heads(samples: Sequence[Sample], distance: float) -> tuple[Array, Ca
 def still_frames(frame: Frame, count: int, seed: int = 0) -> Iterator[Frame]:
     """One frame again and again, each time with a Kinect v1's depth noise, ragged edges, and image noise."""
     rng = np.random.default_rng(seed)
-    depth = millimetres(frame.depth)
+    depth = millimetres(frame.depth).astype(np.float32)
     height, width = depth.shape
     columns, rows = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32))
 

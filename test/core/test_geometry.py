@@ -88,3 +88,15 @@ def test_cholesky_solves_as_numpy_does():
 def test_unusable_metres_become_no_depth():
     metres = np.array([[np.nan, np.inf, -np.inf, -1, 0, 1e30, 0.5, 1.2346]])
     assert millimetres(metres).tolist() == [[0, 0, 0, 0, 0, 0, 500, 1235]]
+
+
+@pytest.mark.parametrize("distortion", [(0, 0, 0, 0), (-0.01, 0.04, -0.04, 0.008), (0.2, 0.05, 0.01, 0)])
+def test_fisheye_rays_hold_to_the_rim(distortion):
+    angles = np.radians([0, 30, 60, 75, 85])
+    points = np.column_stack([0.6 * np.tan(angles), -0.8 * np.tan(angles), np.ones(5)])
+    pixels = cv2.fisheye.projectPoints(
+        points[None], np.zeros(3), np.zeros(3), MATRIX, np.array(distortion, float)
+    )[0]
+    camera = Camera(500, 510, 320, 240, distortion, fisheye=True)
+    assert camera.rays(pixels.reshape(-1, 2)) == pytest.approx(points, abs=1e-6)
+    assert np.isfinite(camera.rays([(1e5, -1e5)])).all()

@@ -153,5 +153,6 @@ def test_face_counts():
     frames = [Frame(0, color(0), depth(0), CAMERA)] * 4
     tracker = Scripted([[face_at()] * count for count in (1, 0, 3, 1)])
     score = scores.score_face_counts(tracker, frames, people=1, use_image=False)
+    assert score.pop("frames_with_a_face") == 3
     assert score == {"count": 4, "right": 0.5, "false_faces": 2, "missed_faces": 1, "wrong_frames": [1, 2]}
     assert tracker.calls[0][0] is None

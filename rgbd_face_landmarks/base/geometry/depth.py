@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernels import any_view, kernel, kernel_for
-from .lens import NEAREST, to_pixel
+from .lens import CX, CY, FX, FY, NEAREST, to_pixel
 
 WINDOW_RADIUS = 0.21  # metres around a head's sellion
 FINEST_PIXEL = 0.0015  # metres; a window skips pixels that are finer than this
@@ -68,15 +68,15 @@ def _window_bounds(
     lens: Array, pose: Array, height: int, width: int
 ) -> tuple[int, int, int, int, int, Array]:
     u, v = to_pixel(lens, pose[0, 3], pose[1, 3], pose[2, 3])
-    per_metre = max(lens[0], lens[1]) / max(pose[2, 3], NEAREST)
+    per_metre = max(lens[FX], lens[FY]) / max(pose[2, 3], NEAREST)
     if not abs(u) + abs(v) < 1e7:
         u, v, per_metre = -1.0, -1.0, 0.0
     reach, stride = WINDOW_RADIUS * per_metre, max(int(FINEST_PIXEL * per_metre + 0.3), 1)
     left, top = min(max(int(u - reach), 0), width), min(max(int(v - reach), 0), height)
     right, bottom = max(int(u + reach), left), max(int(v + reach), top)
     local = lens.copy()
-    local[0], local[1] = lens[0] / stride, lens[1] / stride
-    local[2], local[3] = (lens[2] - left) / stride, (lens[3] - top) / stride
+    local[FX], local[FY] = lens[FX] / stride, lens[FY] / stride
+    local[CX], local[CY] = (lens[CX] - left) / stride, (lens[CY] - top) / stride
     return left, top, right, bottom, stride, local
 
 

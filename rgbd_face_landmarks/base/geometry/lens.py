@@ -1,4 +1,4 @@
-"""Projection with lens distortion. A lens is `fx fy cx cy k1 k2 p1 p2 k3 k4 k5 k6 kind`."""
+"""Projection with lens distortion. A lens is 13 floats, which `Camera.lens` packs."""
 
 import math
 
@@ -7,24 +7,35 @@ import numpy as np
 from ..arrays import Array
 from ..kernels import inline, kernel
 
-PINHOLE, RATIONAL, FISHEYE = 0.0, 1.0, 2.0
+# Where a lens keeps what. A fisheye's four coefficients start at K1.
+FX, FY, CX, CY, K1, K2, P1, P2, K3, K4, K5, K6, KIND = range(13)
+PINHOLE, RATIONAL, FISHEYE = 0.0, 1.0, 2.0  # the kinds
 NEAREST = 0.05  # metres; nearer points project as if they were this far
+WIDEST_ANGLE = math.radians(89)  # a ray at z = 1 cannot reach a right angle
+
+
+@inline
+def _bent(lens: Array, angle: float) -> tuple[float, float]:
+    """A fisheye's radius for a ray at `angle` to the axis, and its slope."""
+    k1, k2, k3, k4, a2 = lens[K1], lens[K1 + 1], lens[K1 + 2], lens[K1 + 3], angle * angle
+    return (
+        angle * (1 + a2 * (k1 + a2 * (k2 + a2 * (k3 + a2 * k4)))),
+        1 + a2 * (3 * k1 + a2 * (5 * k2 + a2 * (7 * k3 + a2 * 9 * k4))),
+    )
 
 
 @inline
 def _distort(lens: Array, x: float, y: float) -> tuple[float, float]:
     r2 = x * x + y * y
-    if lens[12] == FISHEYE:
+    if lens[KIND] == FISHEYE:
         radius = math.sqrt(r2) + 1e-12
-        angle = math.atan(radius)
-        a2 = angle * angle
-        gain = angle / radius * (1 + a2 * (lens[4] + a2 * (lens[5] + a2 * (lens[6] + a2 * lens[7]))))
+        gain = _bent(lens, math.atan(radius))[0] / radius
         return x * gain, y * gain
-    gain = 1 + r2 * (lens[4] + r2 * (lens[5] + r2 * lens[8]))
-    gain /= 1 + r2 * (lens[9] + r2 * (lens[10] + r2 * lens[11]))
+    gain = 1 + r2 * (lens[K1] + r2 * (lens[K2] + r2 * lens[K3]))
+    gain /= 1 + r2 * (lens[K4] + r2 * (lens[K5] + r2 * lens[K6]))
     return (
-        x * gain + 2 * lens[6] * x * y + lens[7] * (r2 + 2 * x * x),
-        y * gain + 2 * lens[7] * x * y + lens[6] * (r2 + 2 * y * y),
+        x * gain + 2 * lens[P1] * x * y + lens[P2] * (r2 + 2 * x * x),
+        y * gain + 2 * lens[P2] * x * y + lens[P1] * (r2 + 2 * y * y),
     )
 
 
@@ -32,17 +43,27 @@ def _distort(lens: Array, x: float, y: float) -> tuple[float, float]:
 def to_pixel(lens: Array, x: float, y: float, z: float) -> tuple[float, float]:
     inverse = 1.0 / (z if z > NEAREST else NEAREST)
     x, y = x * inverse, y * inverse
-    if lens[12] != PINHOLE:
+    if lens[KIND] != PINHOLE:
         x, y = _distort(lens, x, y)
-    return lens[0] * x + lens[2], lens[1] * y + lens[3]
+    return lens[FX] * x + lens[CX], lens[FY] * y + lens[CY]
 
 
 @inline
 def to_ray(lens: Array, u: float, v: float) -> tuple[float, float]:
     """The point at z = 1 that projects to a pixel."""
-    seen_x, seen_y = (u - lens[2]) / lens[0], (v - lens[3]) / lens[1]
+    seen_x, seen_y = (u - lens[CX]) / lens[FX], (v - lens[CY]) / lens[FY]
     x, y = seen_x, seen_y
-    if lens[12] != PINHOLE:
+    if lens[KIND] == FISHEYE:
+        # Newton's method on the angle. In x and y, steps shrink to nothing towards the rim.
+        angle = radius = math.sqrt(x * x + y * y) + 1e-12
+        for _ in range(10):
+            reached, slope = _bent(lens, angle)
+            if not (abs(radius - reached) > 1e-9 and slope > 0.01):
+                break
+            angle += (radius - reached) / slope
+        gain = math.tan(angle if 0 < angle < WIDEST_ANGLE else WIDEST_ANGLE) / radius
+        x, y = x * gain, y * gain
+    elif lens[KIND] != PINHOLE:
         for _ in range(40):
             at_x, at_y = _distort(lens, x, y)
             miss = abs(seen_x - at_x) + abs(seen_y - at_y)
