@@ -1,0 +1,1 @@
+"""Training data and learning for the stage that reads eyes and mouth."""
