@@ -22,6 +22,8 @@ STROKES = (
 ID_COLORS = ((80, 230, 80), (255, 200, 60), (60, 200, 255), (230, 120, 255), (200, 255, 140), (120, 140, 255))
 AXIS_COLORS = ((60, 60, 255), (60, 255, 60), (255, 120, 60))  # x red, y green, z blue, as in rviz
 AXIS_LENGTH = 0.08
+GAZE_COLOR, GAZE_LENGTH = (0, 240, 255), 0.15
+PUPIL_COLOR = (255, 255, 255)
 HIDDEN = (130, 130, 130)
 _SHIFT = 4  # OpenCV draws at sixteenths of a pixel
 
@@ -36,9 +38,7 @@ def to_picture(image: Array | None, depth: Array | None = None) -> Array:
         )
     if image is not None:
         white = max(float(np.percentile(image[::4, ::4], 99.5)), 1.0)
-        return cv2.cvtColor(
-            (255 * np.sqrt(np.minimum(image / white, 1))).astype(np.uint8), cv2.COLOR_GRAY2BGR
-        )
+        return to_picture((255 * np.sqrt(np.minimum(image / white, 1))).astype(np.uint8))
     if depth is None:
         raise ValueError("there is neither an image nor depth to show")
     metres = depth / 1000 if depth.dtype.kind in "ui" else np.nan_to_num(depth, posinf=0, neginf=0)
@@ -53,7 +53,7 @@ def to_picture(image: Array | None, depth: Array | None = None) -> Array:
     return picture
 
 
-def annotated(image: Array | None, depth: Array, faces: Iterable[Face], camera: Camera | Rig) -> Array:
+def annotated(image: Array | None, depth: Array | None, faces: Iterable[Face], camera: Camera | Rig) -> Array:
     """A new picture of a frame with its faces."""
     if image is None and isinstance(camera, Rig):
         camera = camera.depth_camera
@@ -69,7 +69,7 @@ def save_picture(bgr: Array, path: Path) -> None:
 
 
 def draw_faces(bgr: Array, faces: Iterable[Face], camera: Camera | Rig) -> Array:
-    """Draw each face's landmarks, axes and id in place, and return the picture.
+    """Draw each face's landmarks, axes, pupils, gaze and id in place, and return the picture.
 
     The picture is the image's. To draw faces found without one, pass the depth camera.
     """
@@ -88,9 +88,23 @@ def draw_faces(bgr: Array, faces: Iterable[Face], camera: Camera | Rig) -> Array
         tips = lens.project(face.position + AXIS_LENGTH * face.rotation.T)
         for tip, axis_color in reversed([*zip(tips, AXIS_COLORS, strict=True)]):
             _line(bgr, origin, tip, axis_color, weight + 1)
-        label = f"{face.id}: {np.linalg.norm(face.position):.2f} m"
+        _draw_eyes(bgr, face, lens, weight)
+        label = f"{face.id}: {'' if face.has_depth else '~'}{np.linalg.norm(face.position):.2f} m"
         draw_text(bgr, label, (left, top - 0.3 * (bottom - top)), color, 0.3 + 0.15 * weight)
     return bgr
+
+
+def _draw_eyes(bgr: Array, face: Face, lens: Camera, weight: int) -> None:
+    if face.gaze is not None:
+        eyes = np.array([face.points[36:42].mean(axis=0), face.points[42:48].mean(axis=0)])
+        starts, ends = (
+            lens.project(eyes),
+            lens.project(eyes + min(GAZE_LENGTH, face.position[2] / 2) * face.gaze),
+        )
+        for start, line in zip(starts if face.pupils is None else face.pupils, ends - starts, strict=True):
+            _line(bgr, start, start + line, GAZE_COLOR, weight)
+    if face.pupils is not None:
+        draw_points(bgr, face.pupils, PUPIL_COLOR, 1.2 * weight)
 
 
 def draw_points(bgr: Array, pixels: Array, color: Color, radius: float = 1.0) -> None:

@@ -133,11 +133,11 @@ class Bag:
         message = self.make("sensor_msgs/CameraInfo", self.header(at, frame), HEIGHT, WIDTH, *lens)
         self.messages.append((topic, at, message))
 
-    def transform(self, at, parent, child, x):
+    def transform(self, at, parent, child, x, topic="/tf_static", late=0):
         shift = self.make("geometry_msgs/Vector3", x, 0, 0)
         pose = self.make("geometry_msgs/Transform", shift, self.make("geometry_msgs/Quaternion", 0, 0, 0, 1))
         link = self.make("geometry_msgs/TransformStamped", self.header(at, parent), child, pose)
-        self.messages.append(("/tf_static", at, self.make("tf2_msgs/TFMessage", [link])))
+        self.messages.append((topic, at + late, self.make("tf2_msgs/TFMessage", [link])))
 
     def camera(self, numbers, prefix="/camera", depth_frame="optical", infos=True):
         for number in numbers:
@@ -146,7 +146,12 @@ class Bag:
             self.image(f"{prefix}/depth/image_raw", at + 0.002, depth(number), "16UC1", depth_frame)
             if infos:
                 self.info(f"{prefix}/color/camera_info", at + 0.003)
-                self.info(f"{prefix}/depth/camera_info", at + 0.004, 58.0, depth_frame)
+                self.info(
+                    f"{prefix}/depth/camera_info",
+                    at + 0.004,
+                    52.5 if depth_frame == "optical" else 58.0,
+                    depth_frame,
+                )
         return self
 
     def write(self, folder):

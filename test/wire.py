@@ -35,6 +35,12 @@ def compressed(data, format_name, stamp=1.0, frame="camera"):
     return TYPES["CompressedImage"](header(stamp, frame), format_name, np.frombuffer(data, np.uint8))
 
 
+def zstd(raw, pack):
+    start = struct.pack("<IIBII", raw.height, raw.width, raw.is_bigendian, raw.step, len(raw.encoding))
+    data = start + raw.encoding.encode() + pack(raw.data.tobytes())
+    return TYPES["CompressedImage"](raw.header, "zstd", np.frombuffer(data, np.uint8))
+
+
 def file_bytes(pixels, suffix):
     return cv2.imencode(suffix, pixels)[1].tobytes()
 

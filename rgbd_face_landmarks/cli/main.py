@@ -6,10 +6,13 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 
 from tqdm import tqdm
+
+from .signals import endings_as_interrupt
+from .version import VERSION
 
 # Each is a module here with a docstring, `add_arguments(parser)` and `run(arguments)`.
 # It imports what is slow, or for training only, inside `run`.
@@ -19,11 +22,12 @@ COMMANDS = ("demo", "run", "train", "eval", "study", "bench")
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
-        with _messages_on_stderr(), _termination_as_interrupt():
+        with _messages_on_stderr(), endings_as_interrupt():
             arguments.command(arguments)
             sys.stdout.flush()
     except KeyboardInterrupt:
-        print("rgbd-faces: interrupted", file=sys.stderr)
+        with suppress(OSError):  # the terminal may be gone
+            print("rgbd-faces: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
     except BrokenPipeError:
         # As after `| head`. Python would complain again when it flushes at exit.
@@ -39,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rgbd-faces", description="Head pose and facial landmarks from colour and depth."
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
         module = import_module(f".{name}", __package__)
@@ -51,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
 
 class _BesideProgressBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
         tqdm.write(prefix + record.getMessage(), file=sys.stderr)
 
 
@@ -64,13 +69,3 @@ def _messages_on_stderr() -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(handler)
-
-
-@contextmanager
-def _termination_as_interrupt() -> Iterator[None]:
-    """So that half-written files are removed on SIGTERM too."""
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

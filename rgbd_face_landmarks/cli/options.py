@@ -6,11 +6,11 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..base.kernels import CACHE
+from ..base.files import CACHE
 from ..tracker import FaceTracker
 
 if TYPE_CHECKING:
-    from ..sources.bags.frames import BagOptions
+    from ..sources.options import SourceOptions
 
 DEMO_CLIP = Path(__file__).parent.parent / "demo_clip"
 
@@ -30,6 +30,24 @@ def positive_number(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number above 0, such as 0.5, not {text!r}")
 
 
+def roll_angle(text: str) -> float | None:
+    if text == "auto":
+        return None
+    try:
+        angle = math.radians(float(text[:-3])) if text.endswith("deg") else float(text)
+        if abs(angle) <= 2 * math.pi + 0.01:
+            return angle
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(
+        f"expected auto, radians such as 1.57, or degrees such as 90deg, not {text!r}"
+    )
+
+
+def duration(text: str) -> float:
+    return 0.0 if text.strip() in ("0", "0.0") else positive_number(text)
+
+
 def user_path(text: str) -> Path:
     """The shell leaves the ~ of --out=~/x alone."""
     return Path(text).expanduser() if text.startswith("~/") else Path(text)
@@ -45,6 +63,15 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--max-distance", type=positive_number, metavar="METRES", help="look no farther")
     group.add_argument(
         "--no-smoothing", dest="smoothing", action="store_false", default=None, help="do not filter over time"
+    )
+    group.add_argument(
+        "--camera-roll",
+        type=roll_angle,
+        metavar="ANGLE",
+        help="of a camera on its side, such as 90deg (default: auto)",
+    )
+    group.add_argument(
+        "--remember-for", type=duration, metavar="SECONDS", help="how long a lost face keeps its id"
     )
 
 
@@ -62,13 +89,15 @@ def add_cache_option(parser: argparse.ArgumentParser) -> None:
 def add_bag_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--depth-only", action="store_true", help="ignore the images")
     group = parser.add_argument_group(
-        "bags", "Needed only where a bag leaves something open or gets it wrong."
+        "sources", "Needed only where a source leaves something open or gets it wrong."
     )
     group.add_argument("--image-topic", metavar="TOPIC", help="colour or infrared")
     group.add_argument("--depth-topic", metavar="TOPIC")
     for option, stream in (("--camera", "image"), ("--depth-camera", "depth")):
-        text = f"a ROS calibration file in place of the {stream}'s camera_info"
-        group.add_argument(option, type=user_path, metavar="YAML", help=text)
+        text = (
+            f"the {stream}'s calibration, in place of the source's; FILE:NAME picks one of a file's cameras"
+        )
+        group.add_argument(option, type=user_path, metavar="FILE", help=text)
     group.add_argument(
         "--registration",
         choices=("auto", "registered", "unregistered"),
@@ -80,7 +109,13 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
         type=float,
         nargs=7,
         metavar=("X", "Y", "Z", "QX", "QY", "QZ", "QW"),
-        help="the depth camera's pose in the image camera's frame, in place of /tf_static",
+        help="the depth camera's pose in the image camera's frame, in place of the source's",
+    )
+    group.add_argument(
+        "--rectified",
+        choices=("auto", "both", "image", "depth", "neither"),
+        default="auto",
+        help="which streams have had their distortion removed; auto goes by the topics' names",
     )
     group.add_argument(
         "--depth-scale", type=positive_number, default=0.0, metavar="METRES", help="of one unit"
@@ -91,13 +126,27 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--pair-by-arrival", action="store_true", help="for streams with different clocks")
 
 
-def bag_options(arguments: argparse.Namespace) -> "BagOptions":
-    from ..sources.bags.frames import BagOptions
+def bag_options(arguments: argparse.Namespace) -> "SourceOptions":
+    """Of `add_bag_options`, and of those that only `run` has."""
     from ..sources.messages.assembler import StreamSettings
+    from ..sources.options import SourceOptions
 
-    if arguments.depth_only and arguments.image_topic:
-        raise ValueError("--depth-only and --image-topic contradict each other")
-    return BagOptions(
+    image_only = getattr(arguments, "image_only", False)
+    for first, second, both in (
+        ("--depth-only", "--image-topic", arguments.depth_only and arguments.image_topic),
+        ("--depth-only", "--image-only", arguments.depth_only and image_only),
+        ("--image-only", "--depth-topic", image_only and arguments.depth_topic),
+        (
+            "--registration registered",
+            "--depth-to-image",
+            arguments.registration == "registered" and arguments.depth_to_image,
+        ),
+    ):
+        if both:
+            raise ValueError(f"{first} and {second} contradict each other")
+    return SourceOptions(
+        image_only=image_only,
+        rate=getattr(arguments, "rate", None),
         image_topic=arguments.image_topic,
         depth_topic=arguments.depth_topic,
         depth_only=arguments.depth_only,
@@ -109,10 +158,15 @@ def bag_options(arguments: argparse.Namespace) -> "BagOptions":
             depth_scale=arguments.depth_scale,
             max_stamp_gap=arguments.max_stamp_gap,
             pair_by_arrival=arguments.pair_by_arrival,
+            rectified=arguments.rectified,
+            tracking_frame=getattr(arguments, "tracking_frame", ""),
         ),
     )
 
 
 def input_files(arguments: argparse.Namespace) -> list[Path]:
     """The files that the shared options name, which no output may overwrite."""
-    return [path for name in ("model", "camera", "depth_camera") if (path := getattr(arguments, name, None))]
+    from ..sources.calibration.files import split_name
+
+    names = ("model", "camera", "depth_camera")
+    return [split_name(path)[0] for name in names if (path := getattr(arguments, name, None))]

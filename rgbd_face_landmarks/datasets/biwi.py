@@ -9,7 +9,7 @@ from ..base.files import listing, located
 from ..base.geometry.rotations import FACING_CAMERA
 from ..sources.calibration.files import StoredCalibration
 from ..sources.calibration.number_files import MAX_CALIBRATION_BYTES, as_rotation, read_numbers
-from ..sources.folders.biwi import is_biwi_sequence, read_biwi
+from ..sources.folders.biwi import biwi_files, is_biwi_sequence
 from ..sources.folders.image_files import read_mask
 from .sample import Sample, checked, collect, load_files
 
@@ -33,9 +33,9 @@ def sequences(path: Path) -> list[Path]:
 def read(path: Path) -> list[Sample]:
     entries = []
     for folder in sequences(path):
-        frames = read_biwi(folder)
+        calibration, frames = biwi_files(folder)
         beside = _masks(folder) | listing(folder)
-        entries += [(*files, frames.calibration, beside) for files in frames.files]
+        entries += [(*files, calibration, beside) for files in frames]
     return collect(entries, lambda entry: _sample(*entry))
 
 

@@ -5,12 +5,19 @@ import json
 import os
 import resource
 import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import cycle
+from pathlib import Path
+from xml.etree import ElementTree
 
+import av
 import cv2
 import numpy as np
 import pytest
-from recordings import Bag, depth, save, storage_file, write_biwi, write_folder
+from recordings import Bag, color, depth, save, storage_file, write_biwi, write_folder
 from stand_ins import Scripted, face_at
 
 from rgbd_face_landmarks.base.geometry.rotations import from_angles
@@ -20,16 +27,42 @@ from rgbd_face_landmarks.cli.main import main
 FIRST, SECOND = face_at((0.1, -0.05, 0.8), from_angles(0.3, -0.2, 0.1), id=7), face_at(id=8)
 
 
+class Noting(Scripted):
+    def __init__(self, answers):
+        super().__init__(answers)
+        self.notes = {}
+        Noting.last = self
+
+    def track(self, *arguments, camera_pose=None):
+        return self.answer(*arguments)
+
+
 @pytest.fixture
 def run(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     write_folder(tmp_path / "clip")
 
     def run(*arguments, answers=([FIRST], [], [FIRST, SECOND])):
-        monkeypatch.setattr(options, "make_tracker", lambda _: Scripted(cycle(answers)))
+        monkeypatch.setattr(options, "make_tracker", lambda _: Noting(cycle(answers)))
         return main(["run", *map(str, arguments)])
 
     return run
+
+
+@contextmanager
+def heeded(number):
+    """Background jobs and nohup ignore some signals."""
+    previous = signal.signal(
+        number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL
+    )
+    try:
+        yield
+    finally:
+        signal.signal(number, previous)
+
+
+def rows_of(path):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
 
 
 def test_all_formats_hold_the_same_faces(run, tmp_path):
@@ -89,7 +122,11 @@ def test_a_truncated_bag_gives_its_frames_and_a_warning(run, tmp_path, capsys):
     ("arguments", "cause"),
     [
         (["nowhere"], "no such file or folder"),
-        (["clip/color"], "neither a bag"),
+        (["clip/camera.yaml"], "neither a bag"),
+        (["clip", "clip", "-o", "a.mp4"], "each source needs its own"),
+        (["clip/color/0.png", "-o", "clip/color/{source}.png"], "would overwrite"),
+        (["clip/color/0.png", "--depth-only"], "has no depth"),
+        (["clip", "-o", "a.png"], "holds one frame"),
         (["clip", "-o", "a.json"], "must end in .jsonl"),
         (["clip", "-o", "a.csv", "-o", "./a.csv"], "two outputs"),
         (["clip", "--depth-topic", "/depth"], "options for bags do not apply"),
@@ -123,13 +160,10 @@ def earlier(tmp_path):
     assert [file.read_text() for file in (tmp_path / "out").iterdir()] == ["earlier"] * 4
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_keeps_earlier_outputs(run, earlier, number):
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
-    try:
+    with heeded(number):
         assert run("clip", *earlier, answers=[[FIRST], lambda *_: signal.raise_signal(number)]) == 130
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
 @pytest.mark.parametrize("chosen", [slice(4), *(slice(index, index + 1) for index in range(4))])
@@ -147,3 +181,121 @@ def test_a_full_disk_keeps_earlier_outputs(run, earlier, tmp_path, capsys, chose
 def test_a_recording_with_no_usable_frame_keeps_earlier_outputs(run, earlier, tmp_path, capsys):
     assert run(Bag().camera(range(3), infos=False).write(tmp_path), *earlier) == 1
     assert "no camera info" in capsys.readouterr().err
+
+
+def test_signals_and_exact_stamps_are_written_and_the_unknown_is_empty(run, tmp_path):
+    signals = {
+        "eye_openness": np.array([0.25, 1.0]),
+        "mouth_opening": 0.012,
+        "mouth_centre": np.array([0.1, 0.2, 0.3]),
+        "pupils": np.array([[1.0, 2], [3, 4]]),
+        "gaze": np.array([0.6, 0, -0.8]),
+        "velocity": np.array([0.5, 0, 0]),
+        "has_depth": False,
+    }
+    bag = Bag().camera([0])
+    for _, _, message in bag.messages:
+        message.header.stamp.sec, message.header.stamp.nanosec = 1_700_000_000, 123_456_789
+    bag.transform(99, "odom", "optical", 2.5)
+    faces = [replace(SECOND, **signals), FIRST]
+    assert (
+        run(bag.write(tmp_path), "--tracking-frame=odom", "-o", "a.csv", "-o", "a.jsonl", answers=[faces])
+        == 0
+    )
+    line, (known, unknown) = json.loads(Path("a.jsonl").read_text()), rows_of("a.csv")
+    assert line["stamp_ns"] == int(known["stamp_ns"]) == 1_700_000_000_123_456_789
+    assert line["camera_pose"][0][3] == float(known["camera_x"]) == 2.5
+    for name, value in signals.items():
+        assert np.array_equal(line["faces"][0][name], value)
+    assert line["faces"][0]["angle_to_camera"] == pytest.approx(np.arccos(0.8), abs=1e-6)
+    columns = ("eye_openness_right", "mouth_opening", "mouth_centre_z", "pupil_left_x", "gaze_z")
+    assert [known[name] for name in (*columns, "has_depth")] == ["0.25", "0.012", "0.3", "3.0", "-0.8", "0"]
+    assert [unknown[name] for name in columns] == [""] * 5 and line["faces"][1]["gaze"] is None
+    assert list(known).index("visible67") == 425  # where the first release had it
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.avi"])
+def test_a_video_keeps_the_timing_and_can_be_run_on(run, tmp_path, capsys, name):
+    stamps = [0, 0.1, 0.2, 0.3, 1.3, 1.4]
+    write_folder(tmp_path / "clip", range(6))
+    Path("clip/stamps.txt").write_text("\n".join(str(1000 + stamp) for stamp in stamps))
+    assert run("clip", "-o", name) == run(name) == 0
+    output = capsys.readouterr()
+    assert [json.loads(line)["stamp"] for line in output.out.splitlines()] == pytest.approx(stamps)
+    assert "no calibration" in output.err and Noting.last.calls[0][1] is None
+
+
+def test_an_mp4_is_what_browsers_play(run):
+    assert run("clip", "-o", "a.mp4") == 0
+    with av.open("a.mp4") as video:
+        codec = video.streams.video[0].codec_context
+        assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
+    content = Path("a.mp4").read_bytes()
+    assert content.index(b"moov") < content.index(b"mdat")
+
+
+def test_several_sources_and_a_broken_one(run, tmp_path, capsys):
+    write_folder(tmp_path / "=1+1", [5])
+    Path("broken.mcap").write_text("no bag")
+    assert run("clip", "broken.mcap", "=1+1", "-o", "all.csv", "-o", "out/{source}.jsonl") == 1
+    errors = capsys.readouterr().err
+    assert "error: broken.mcap" in errors and "1 of 3 sources failed" in errors
+    assert [(row["source"], row["frame"]) for row in rows_of("all.csv")[-2:]] == [
+        ("clip", "2"),
+        ("./=1+1", "0"),
+    ]
+    assert {file.name: file.read_text().count("\n") for file in Path("out").iterdir()} == {
+        "clip.jsonl": 3,
+        "=1+1.jsonl": 1,
+    }
+
+
+def test_sources_of_one_name_get_outputs_of_their_own(run, tmp_path):
+    sources = [write_folder(tmp_path / day / "walk") for day in ("monday", "friday")]
+    assert run(*sources, "-o", "{source}.csv") == 0
+    assert rows_of("monday_walk.csv") and rows_of("friday_walk.csv")
+
+
+def test_a_live_camera_runs_until_ctrl_c_and_keeps_its_results(run, monkeypatch):
+    class Webcam:
+        def __init__(self, device):
+            assert device == 2
+            self.isOpened = self.release = lambda: True
+            self.read = lambda: (True, color(0))
+
+    monkeypatch.setattr(cv2, "VideoCapture", Webcam)
+    answers = [[FIRST], [FIRST], lambda *_: signal.raise_signal(signal.SIGINT) or []]
+    with heeded(signal.SIGINT):
+        assert run("webcam:2", "-o", "a.csv", answers=answers) == 0
+    assert [row["id"] for row in rows_of("a.csv")] == ["7", "7", ""]
+
+
+def test_the_trackers_notes_are_told_once_and_a_correction_again_at_the_end(run, capsys):
+    def note(*_):
+        Noting.last.notes = {"roll": "on its side", "registration": f"moved {len(Noting.last.calls)} mm"}
+        return []
+
+    assert run("clip", answers=[note]) == 0
+    errors = capsys.readouterr().err
+    assert [errors.count(text) for text in ("on its side", "moved 1", "moved 2", "moved 3")] == [1, 1, 0, 1]
+
+
+def test_an_option_that_has_no_effect_is_pointed_out(run, capsys):
+    assert run("clip/color/0.png", "--depth-scale", 0.001, "-o", "a.jpg") == 0
+    assert "--depth-scale: of no use for a photograph" in capsys.readouterr().err
+    assert cv2.imread("a.jpg").shape == color(0).shape
+
+
+def test_the_viewers_file_holds_the_image_the_cloud_and_the_faces(run):
+    pytest.importorskip("rerun")
+    assert run("clip", "-o", "a.rrd") == 0
+    command = [sys.executable, "-m", "rerun", "rrd", "print", "a.rrd"]
+    listed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    assert all(name in listed for name in ("/image", "/cloud", "/faces", "/axes"))
+
+
+def test_the_version_is_the_packages(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    manifest = ElementTree.parse(Path(__file__).parents[2] / "package.xml")
+    assert capsys.readouterr().out == f"rgbd-faces {manifest.findtext('version')}\n"

@@ -19,7 +19,11 @@ WALL = np.full(SIZE[::-1], 1500, np.uint16)
 
 class Bench:
     def __init__(
-        self, frames=("rgb", "rgb"), topics=("rgb/image_raw", "depth/image_raw"), infos=True, **settings
+        self,
+        frames=("rgb", "rgb"),
+        topics=("rgb/image_raw", "depth_registered/image_raw"),
+        infos=True,
+        **settings,
     ):
         self.frames, self.warnings = frames, []
         self.assembler = FrameAssembler(*topics, StreamSettings(**settings), self.warnings.append)
@@ -39,6 +43,39 @@ class Bench:
 def test_registered_depth_uses_the_colour_camera_whatever_its_own_info_says():
     frame = Bench().frame()
     assert (frame.camera, frame.frame_id, frame.stamp) == (COLOR, "rgb", 1.0)
+
+
+def test_equal_frame_ids_do_not_overrule_two_fields_of_view():
+    topics = ("rgb/image_raw", "depth/image_raw")
+    bench = Bench(topics=topics)
+    assert bench.frame().camera == Rig(COLOR, DEPTH) and "another field of view" in bench.warnings[0]
+    assert Bench(topics=topics, registration="registered").frame().camera == COLOR
+
+
+def test_the_users_calibrations_are_used_whatever_the_messages_say():
+    other = replace(DEPTH, fx=70.0)
+    given, bench = CameraInfo.from_message(wire.info(other, SIZE)), Bench()
+    bench.calibration.overrule(None, given)
+    assert bench.frame().camera == Rig(COLOR, other)
+    # A better calibration of the image also holds for depth that is registered to it.
+    bench = Bench(topics=("rgb/image_raw", "depth/image_raw"))
+    bench.calibration.add_depth_info(wire.info(COLOR, SIZE))
+    bench.calibration.overrule(given, None)
+    assert bench.frame().camera == other and not bench.warnings
+
+
+def test_a_matrix_for_another_size_is_pointed_out():
+    bench = Bench()
+    bench.calibration.add_image_info(wire.info(Camera(26, 26, 16, 12), SIZE))
+    bench.frame()
+    assert "another size, about 32x24" in bench.warnings[0]
+
+
+@pytest.mark.parametrize("units_a_millimetre", [4, 5, 10])
+def test_depth_in_fractions_of_a_millimetre_is_pointed_out(units_a_millimetre):
+    bench = Bench()
+    bench.frame(WALL * units_a_millimetre)
+    assert "another unit" in bench.warnings[0]
 
 
 def test_registered_depth_of_another_size():
@@ -114,10 +151,12 @@ def test_overrides():
 
 def test_rectified_images_are_not_undistorted_twice():
     plain = replace(COLOR, distortion=())
-    assert Bench(topics=("qhd/image_color_rect", "qhd/image_depth_rect")).frame().camera == plain
-    assert Bench(topics=("qhd/image_color", "qhd/image_depth_rect")).frame().camera == Rig(COLOR, plain)
+    assert Bench(topics=("qhd/image_color_rect", "registered/image_depth_rect")).frame().camera == plain
+    assert Bench(topics=("qhd/image_color", "registered/image_depth_rect")).frame().camera == Rig(
+        COLOR, plain
+    )
     assert Bench(rectified="both").frame().camera == plain
-    assert Bench(topics=("image_rect", "depth_rect"), rectified="neither").frame().camera == COLOR
+    assert Bench(topics=("image_rect", "aligned_rect"), rectified="neither").frame().camera == COLOR
 
 
 def test_depth_alone():
@@ -168,3 +207,4 @@ def test_ordinary_and_empty_depth_raise_no_doubt(depth):
 def test_topic_names():
     assert info_topic("/a/depth/image_raw/compressedDepth") == "/a/depth/camera_info"
     assert is_rectified("/sd/image_ir_rect/compressed") and not is_rectified("/rect/directional_image")
+    assert is_rectified("/zed/rgb/color/rect/image") and not is_rectified("/d405/color/image_rect_raw")

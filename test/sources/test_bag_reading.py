@@ -1,22 +1,28 @@
+import gzip
+import os
+import resource
 import shutil
 import sqlite3
+import tempfile
 import tracemalloc
 from contextlib import closing, suppress
 
 import lz4.frame
 import numpy as np
 import pytest
+import wire
+import yaml
 from recordings import BAG_FORMATS, CAMERA_YAML, Bag, color, damaged, depth, storage_file
 
-from rgbd_face_landmarks.sources.bags import compression as bag_compression
-from rgbd_face_landmarks.sources.bags.frames import BagOptions
+from rgbd_face_landmarks.sources import compression as bag_compression
 from rgbd_face_landmarks.sources.messages.assembler import StreamSettings
+from rgbd_face_landmarks.sources.options import SourceOptions
 from rgbd_face_landmarks.sources.recording import open_recording
 
 
 def read(path, **options):
     warnings = []
-    with open_recording(path, BagOptions(**options), warnings.append) as recording:
+    with open_recording(path, SourceOptions(**options), warnings.append) as recording:
         return list(recording), "\n".join(warnings)
 
 
@@ -174,3 +180,105 @@ def test_streams_on_different_clocks(tmp_path):
     frames, warnings = read(path)
     assert not frames and "ms apart" in warnings and "--pair-by-arrival" in warnings
     assert_frames(read(path, streams=StreamSettings(pair_by_arrival=True))[0], range(5))
+
+
+def split(tmp_path, names, listed=None):
+    (folder := tmp_path / "split").mkdir()
+    for number, name in enumerate(names):
+        shutil.move(storage_file(Bag().camera([number]).write(tmp_path / f"{number}")), folder / name)
+    if listed:
+        (folder / "metadata.yaml").write_text(
+            yaml.dump({"rosbag2_bagfile_information": {"relative_file_paths": listed}})
+        )
+    return folder
+
+
+def test_lyrical_puts_the_number_first(tmp_path):
+    names = [f"{9 + part}_my_walk_2026_05_02-13_32_{50 - part}.mcap" for part in range(3)]
+    frames, warnings = read(split(tmp_path, names))
+    assert_frames(frames, range(3))
+    assert not warnings
+
+
+def test_the_metadata_says_which_files_and_in_what_order(tmp_path):
+    frames, warnings = read(
+        split(tmp_path, ["z.mcap", "a.mcap", "other.mcap"], ["old/z.mcap", "gone.mcap", "a.mcap"])
+    )
+    assert_frames(frames, range(2))
+    assert "missing, such as gone.mcap" in warnings and "not read, such as other.mcap" in warnings
+
+
+def test_a_bag_may_have_more_files_than_can_be_open(tmp_path):
+    folder = split(tmp_path, ["a_0.mcap"])
+    for part in range(1, 150):
+        shutil.copy(folder / "a_0.mcap", folder / f"a_{part}.mcap")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/dev/fd")) + 100, limits[1]))
+    try:
+        frames, warnings = read(folder)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert len(frames) == 150 and not warnings
+
+
+def test_an_unpacked_bag_never_has_a_name_that_a_kill_could_leave(tmp_path, monkeypatch):
+    path = Bag("db3-file").camera(range(2)).write(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    before = set(tmp_path.rglob("*"))
+    with open_recording(path, SourceOptions(), pytest.fail) as recording:
+        assert [set(tmp_path.rglob("*")) for _ in recording] == [before] * 2
+
+
+def test_a_stream_that_was_recorded_late_loses_nothing(tmp_path):
+    bag = Bag().camera(range(90))
+    bag.messages = [
+        (topic, at + 2.5 * ("depth/image" in topic), message) for topic, at, message in bag.messages
+    ]
+    frames, warnings = read(bag.write(tmp_path))
+    assert_frames(frames, range(90))
+    assert not warnings
+
+
+def test_a_stream_that_stops_is_counted_aloud(tmp_path):
+    bag = Bag().camera(range(40))
+    bag.messages = [each for each in bag.messages if "color/image" not in each[0] or each[1] < 100.31]
+    frames, warnings = read(bag.write(tmp_path))
+    assert len(frames) == 10 and "30 of 40 on /camera/depth/image_raw had no partner" in warnings
+    assert "/camera/color/image_raw ends 1.00 s early" in warnings
+
+
+def test_a_depth_stream_that_failed_is_not_taken_for_a_camera_without_one(tmp_path):
+    bag = Bag().camera(range(2))
+    bag.messages = [each for each in bag.messages if "depth/image" not in each[0]]
+    with pytest.raises(ValueError, match="--image-only"):
+        read(path := bag.write(tmp_path))
+    assert [frame.depth for frame in read(path, image_only=True)[0]] == [None, None]
+
+
+def test_the_zstd_transport_with_camera_info_below_the_image(tmp_path):
+    bag = Bag().camera(range(2))
+    bag.messages = [
+        (f"{topic}/zstd", at, wire.zstd(message, gzip.compress))
+        if "image" in topic
+        else (topic.replace("camera_info", "image_raw/camera_info"), at, message)
+        for topic, at, message in bag.messages
+    ]
+    assert_frames(read(bag.write(tmp_path))[0], range(2))
+
+
+def test_extrinsics_on_tf_hold_from_the_first_frame(tmp_path):
+    bag = Bag().camera(range(3), depth_frame="depth_optical")
+    bag.transform(101, "optical", "depth_optical", 0.032, "/tf")
+    assert [frame.camera.translation[0] for frame in read(bag.write(tmp_path))[0]] == [0.032] * 3
+
+
+def test_poses_are_interpolated_from_late_transforms_and_gaps_are_told(tmp_path):
+    bag = Bag().camera(range(30))
+    bag.transform(99, "base", "optical", 1.0)
+    for step in range(6):  # back and forth, so that extrapolation would be wrong
+        bag.transform(100 + step / 10, "odom", "base", step % 2, "/tf", late=0.4)
+    frames, warnings = read(bag.write(tmp_path), streams=StreamSettings(tracking_frame="odom"))
+    assert_frames(frames, range(30))
+    expected = 1 + np.interp(np.arange(16), np.arange(6) * 3, np.arange(6) % 2)
+    assert [frame.camera_pose[0, 3] for frame in frames[:16]] == pytest.approx(expected)
+    assert "'odom' to 'base' is late" in warnings and "8 of 30 frames have no pose in 'odom'" in warnings

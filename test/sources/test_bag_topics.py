@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from recordings import Bag, color, depth
 
-from rgbd_face_landmarks.sources.bags.frames import BagFrames, BagOptions
+from rgbd_face_landmarks.sources.bags.frames import BagFrames
 from rgbd_face_landmarks.sources.bags.storage import BagStorage
+from rgbd_face_landmarks.sources.options import SourceOptions
 
 PIXELS = {"bgr8": color(0), "bgra8": color(0)[..., [0, 1, 2, 2]], "mono8": color(0)[..., 0]}
 AZURE = [
@@ -13,6 +14,11 @@ AZURE = [
     ("/ir/image_raw", "mono16", "depth"),
 ]
 KINECT2_INFRARED = [("/kinect2/sd/image_ir", "16UC1", "ir"), ("/kinect2/sd/image_depth", "16UC1", "ir")]
+TO_INFRARED = [
+    ("/depth_cam/infra1/image_rect_raw", "16UC1", "ir"),
+    ("/depth_cam/aligned_depth_to_infra1/image_raw", "16UC1", "ir"),
+    ("/depth_cam/confidence/image", "16UC1", "ir"),
+]
 TWO_CAMERAS = [
     (f"/{side}/{stream}/image_raw", encoding, side)
     for side in ("left", "right")
@@ -34,7 +40,7 @@ def chosen(tmp_path):
             bag.image(name, 1.0, np.ascontiguousarray(pixels), encoding, frame)
             bag.info(name.partition("/image")[0] + "/camera_info", 1.0, frame=frame)
         with BagStorage(bag.write(tmp_path), print) as storage:
-            frames = BagFrames(storage, BagOptions(**options), print)
+            frames = BagFrames(storage, SourceOptions(**options), print)
             assert len(list(frames.frames(pytest.fail))) == 1
             return frames.image_topic, frames.depth_topic
 
@@ -48,6 +54,9 @@ def chosen(tmp_path):
         (AZURE, {"image_topic": "ir/image_raw"}, ("/ir/image_raw", "/depth/image_raw")),
         (AZURE[:2], {"depth_only": True}, (None, "/depth/image_raw")),
         (AZURE[1:2], {}, (None, "/depth/image_raw")),
+        (AZURE[:1], {}, ("/rgb/image_raw", None)),
+        (AZURE, {"image_only": True}, ("/rgb/image_raw", None)),
+        (TO_INFRARED, {}, (TO_INFRARED[0][0], TO_INFRARED[1][0])),
         (KINECT2_INFRARED, {}, ("/kinect2/sd/image_ir", "/kinect2/sd/image_depth")),
         (
             TWO_CAMERAS,
@@ -67,7 +76,8 @@ def test_the_topics_are_found(chosen, topics, options, expected):
     ("topics", "options", "message"),
     [
         (TWO_CAMERAS, {}, r"--image-topic:\n  /left/color.*bgr8 64x48.*\n  /right/color.*\n.*--depth-topic"),
-        (AZURE[:1], {}, r"no depth topic.*\n  /rgb/image_raw"),
+        (AZURE[:1], {"depth_only": True}, r"no depth topic.*\n  /rgb/image_raw"),
+        ([("/depth/image_colorized", "bgr8", "c")], {}, "no depth topic.*--image-only"),
         (AZURE, {"depth_topic": "/dpeth"}, r"no images on /dpeth(.|\n)*/depth/image_raw"),
         ([], {}, "It has no images"),
     ],

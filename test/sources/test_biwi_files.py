@@ -23,7 +23,7 @@ def test_depth_survives_the_run_length_coding(share):
     [
         (b"", "cut short"),
         (biwi_bytes(depth(0))[:-1], "cut short"),
-        (struct.pack("<4i", -1, 480, 0, 0), "past the limit"),
+        (struct.pack("<4i", -1, 480, 0, 0), "the limit"),
         (struct.pack("<4i", 4, 4, 17, 0), "damaged"),
         (struct.pack("<4i", 4, 4, -1, 1), "damaged"),
         (struct.pack("<2i", 4, 4) + bytes(1000), "damaged"),

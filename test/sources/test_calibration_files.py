@@ -1,4 +1,5 @@
 import codecs
+import json
 from contextlib import suppress
 
 import cv2
@@ -7,7 +8,11 @@ import pytest
 from recordings import BIWI_CAL, CAMERA_YAML, damaged
 
 from rgbd_face_landmarks import Camera
-from rgbd_face_landmarks.sources.calibration.files import read_biwi_calibration, read_camera_file
+from rgbd_face_landmarks.sources.calibration.files import (
+    read_biwi_calibration,
+    read_camera_file,
+    read_camera_files,
+)
 
 CAMERA = Camera(52.5, 53.5, 31.5, 23.5, (0.1, -0.2, 0.001, 0.002, 0.05))
 CLEAN = CAMERA_YAML.encode()
@@ -35,6 +40,147 @@ def read(tmp_path):
 )
 def test_a_file_as_people_save_it_gives_the_same_camera(read, content):
     assert read(content)[:2] == (CAMERA, (64, 48))
+
+
+K, D = "52.5, 0, 31.5, 0, 53.5, 23.5, 0, 0, 1", "0.1, -0.2, 0.001, 0.002, 0.05"
+ECHO = (
+    "header:\n  stamp:\n    sec: 5\n    nanosec: 7\n  frame_id: c\nheight: 48\nwidth: 64\n"
+    f"distortion_model: plumb_bob\nd:, {D}\nk:, {K}\n"
+    "binning_x: 0\nroi:\n  x_offset: 0\n  height: 0\n  do_rectify: false\n---\n"
+).replace(", ", "\n- ")
+OST = (
+    "# oST version 5.0 parameters\n\n\n[image]\n\nwidth\n64\n\nheight\n48\n\n[narrow_stereo/left]\n\n"
+    "camera matrix\n52.5 0 31.5\n0 53.5 23.5\n0 0 1\n\ndistortion\n0.1 -0.2 0.001 0.002 0.05\n\n"
+    "rectification\n1 0 0\n0 1 0\n0 0 1\n\nprojection\n50 0 31 0\n0 50 23 0\n0 0 1 0\n"
+)
+KALIBR = """\
+cam0:
+  camera_model: pinhole
+  distortion_coeffs: [0.1, -0.2, 0.001, 0.002, 0.05]
+  distortion_model: radtan
+  intrinsics: [52.5, 53.5, 31.5, 23.5]
+  resolution: [64, 48]
+  rostopic: /ir/image_raw
+"""
+LISTING = """\
+ Intrinsic of "Color" / 64x48 / {YUYV/RGB8}
+  Width:      \t64
+  Height:     \t48
+  PPX:        \t31.5
+  PPY:        \t23.5
+  Fx:         \t52.5
+  Fy:         \t53.5
+  Distortion: \tInverse Brown Conrady
+  Coeffs:     \t0.1  \t-0.2  \t0.001  \t0.002  \t0.05
+  FOV (deg):  \t62.7 x 48.3
+
+"""
+SDK = {"width": 64, "height": 48, "fx": 52.5, "fy": 53.5, "ppx": 31.5, "ppy": 23.5}
+TURN = [[0, -1, 0, 0.015], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ECHO,
+        "WARNING: topic [/c] does not appear to be published yet\n"
+        + "".join(ECHO.replace("nanosec: 7", f"nanosec: {number}") for number in range(500))
+        + "A message was lost!!!\n\ttotal count change:1\n\ttotal count: 1---\n"
+        + ECHO[:150],
+        f"height: 48\nwidth: 64\nD: [{D}]\nK: [{K}]\n---",
+        OST,
+        KALIBR,
+        LISTING,
+        json.dumps(
+            {"color": SDK | {"model": "distortion.inverse_brown_conrady", "coeffs": CAMERA.distortion}}
+        ),
+    ],
+    ids=["echo", "long echo", "ROS 1 echo", "ost", "Kalibr", "rs-enumerate-devices", "pyrealsense2"],
+)
+def test_other_tools_files_give_the_same_camera(read, text, caplog):
+    for content in (text.encode(), codecs.BOM_UTF8 + text.replace("\n", " \r\n").encode()):
+        assert read(content)[:2] == (CAMERA, (64, 48))
+    assert not caplog.text
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        with suppress(ValueError):
+            assert np.isfinite(read(damaged(text.encode()[:800], rng)).camera.lens).all()
+
+
+def test_files_without_distortion(tmp_path):
+    columns = [52.5, 0, 0, 0, 53.5, 0, 31.5, 23.5, 1]
+    texts = {
+        "open3d.json": json.dumps(
+            {"width": 64, "height": 48, "intrinsic_matrix": columns, "depth_scale": 4000}, indent="\t"
+        ),
+        "viewer.json": json.dumps(
+            {
+                f"rectified.{n}.{key}": str(value if n == 0 else 0)
+                for key, value in SDK.items()
+                for n in (0, 1)
+            }
+        ),
+        "snapshot.csv": "Frame Info: \nType,Color\nResolution x,64\nResolution y,48\n\nIntrinsic:,\n"
+        "Fx,52.5\nFy,53.5\nPPx,31.5\nPPy,23.5\nDistorsion,Brown Conrady\n",
+        "bare.txt": "52.5 0 31.5\n0 53.5 23.5\n0 0 1\n",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+        assert read_camera_file(tmp_path / name).camera == Camera(52.5, 53.5, 31.5, 23.5)
+    assert read_camera_file(tmp_path / "open3d.json").depth_scale == 0.00025
+
+
+@pytest.mark.parametrize(
+    ("text", "image", "depth"),
+    [
+        (KALIBR + KALIBR.replace("cam0", "cam1") + f"  T_cn_cnm1: {TURN}", "cam1", "cam0"),
+        (
+            LISTING.replace("Color", "Depth") + LISTING + 'Extrinsic from "Color"\t  To\t  "Depth" :\n'
+            " Rotation Matrix:\n   0   1   0\n  -1   0   0\n   0   0   1\n\n"
+            " Translation Vector: 0  0.015  0\n",
+            "Color/64x48",
+            "Depth/64x48",
+        ),
+    ],
+)
+def test_several_cameras_are_listed_and_make_a_rig(tmp_path, text, image, depth):
+    (file := tmp_path / "rig.txt").write_text(text)
+    with pytest.raises(ValueError, match=rf"several cameras.*\n  {depth}.*\n  {image}"):
+        read_camera_file(file)
+    np.testing.assert_allclose(
+        read_camera_files(f"{file}:{image}", f"{file}:{depth}").depth_to_image, TURN, atol=1e-12
+    )
+
+
+def test_the_files_of_kinect2_bridge(tmp_path):
+    def write(name, **matrices):
+        file = cv2.FileStorage(str(tmp_path / f"calib_{name}.yaml"), cv2.FILE_STORAGE_WRITE)
+        for key, matrix in matrices.items():
+            file.write(key, np.array(matrix, float))
+        file.release()
+        return tmp_path / f"calib_{name}.yaml"
+
+    rest = {"distortionCoefficients": [CAMERA.distortion], "rotation": np.eye(3), "projection": np.eye(4)}
+    write("pose", rotation=np.array(TURN)[:3, :3], translation=np.array(TURN)[:3, 3:], essential=np.eye(3))
+    files = read_camera_files(
+        write("color", cameraMatrix=[[1060, 0, 956], [0, 1058, 519], [0, 0, 1]], **rest),
+        write("ir", cameraMatrix=[[367, 0, 244], [0, 366, 207], [0, 0, 1]], **rest),
+    )
+    assert (files.image.size, files.depth.size, files.depth_to_image.tolist()) == (
+        (1920, 1080),
+        (512, 424),
+        TURN,
+    )
+    assert files.depth.camera == Camera(367, 366, 244, 207, CAMERA.distortion)
+
+
+def test_no_key_is_passed_over_in_silence(read, caplog):
+    read(CLEAN + b"skew: 3\n")
+    assert "not used: skew" in caplog.text
+    with pytest.raises(ValueError, match="distortion_coefficients and D mean the same, but differ"):
+        read(CLEAN + b"D: [0, 0, 0, 0]\n")
+    with pytest.raises(ValueError, match="not 'omni'"):
+        read(KALIBR.replace("pinhole", "omni").encode())
 
 
 def test_a_file_that_opencv_wrote(tmp_path):

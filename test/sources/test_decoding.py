@@ -1,3 +1,4 @@
+import gzip
 import struct
 import tracemalloc
 import zlib
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from rgbd_face_landmarks.sources.compression import zstd
 from rgbd_face_landmarks.sources.messages.decoding import decode_depth, decode_image
 from rgbd_face_landmarks.sources.messages.rvl import _expand, decode_rvl
 
@@ -65,6 +67,44 @@ def test_kinect2_puts_16_bits_on_the_compressed_topic(kind):
     assert np.array_equal(decode_image(message), MILLIMETRES)
 
 
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize("order", ["rggb", "bggr", "gbrg", "grbg"])
+def test_a_bayer_mosaic_gives_its_colours(order, bits):
+    color = {"b": 30, "g": 120, "r": 220}
+    mosaic = np.tile(np.reshape([color[name] for name in order], (2, 2)), (4, 5)).astype(f"uint{bits}")
+    encoding = f"bayer_{order}{bits}"
+    as_png = wire.compressed(wire.file_bytes(mosaic, ".png"), f"{encoding}; png compressed ")
+    for message in (wire.image(mosaic, encoding, padding=2, big_endian=bits == 16), as_png):
+        assert (decode_image(message) == (30, 120, 220)).all()
+
+
+Y, U, V = 81, 90, 240  # red, by BT.601
+
+
+@pytest.mark.parametrize(
+    ("encoding", "rows", "height"),
+    [
+        *((name, [[U, Y, V, Y] * 2] * 4, 4) for name in ("yuv422", "uyvy")),
+        *((name, [[Y, U, Y, V] * 2] * 4, 4) for name in ("yuv422_yuy2", "yuyv", "YUYV")),
+        ("nv12", [[Y] * 4] * 4 + [[U, V] * 2] * 2, 4),
+        ("nv21", [[Y] * 4] * 4 + [[V, U] * 2] * 2, 6),
+    ],
+)
+def test_yuv_gives_its_colours(encoding, rows, height):
+    image = decode_image(replace(wire.image(np.uint8(rows), encoding), width=4, height=height))
+    np.testing.assert_allclose(image, np.full((4, 4, 3), (0, 0, 255)), atol=2)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zlib.compress, zstd.compress])
+def test_the_zstd_transport_whatever_is_inside(pack):
+    assert np.array_equal(decode_image(wire.zstd(wire.image(BGR, "bgr8", padding=3), pack)), BGR)
+    message = wire.zstd(wire.image(MILLIMETRES, "16UC1", big_endian=True), pack)
+    assert np.array_equal(decode_depth(message), MILLIMETRES)
+    for length in range(0, len(message.data) - 30, 7):
+        with pytest.raises(ValueError):
+            decode_depth(replace(message, data=message.data[:length]))
+
+
 def test_rvl_against_words_worked_out_by_hand():
     # Nibbles 1 2 | A 1 | 3 | 1 0: one zero, two values (+5, -2), one zero.
     assert decode_rvl(struct.pack("<I", 0x12A13100), 4, 1).tolist() == [[0, 5, 3, 0]]
@@ -109,11 +149,11 @@ def test_damaged_compressed_depth_decodes_or_is_refused(method, floats, damage, 
 @pytest.mark.parametrize(
     ("decode", "message", "cause"),
     [
-        (decode_image, wire.image(BGR, "yuv422"), "encoding 'yuv422'"),
+        (decode_image, wire.image(BGR, "64FC3"), "encoding '64FC3'"),
         (decode_depth, wire.image(BGR, "rgb8"), "is this the depth topic"),
         (decode_image, replace(wire.image(BGR, "bgr8"), height=13), "do not hold a 17x13"),
         (decode_image, replace(wire.image(BGR, "bgr8"), step=17), "step of 17"),
-        (decode_image, replace(wire.image(BGR, "bgr8"), width=0), "empty"),
+        (decode_image, replace(wire.image(BGR, "bgr8"), width=0), "is 0x12"),
         (decode_image, wire.compressed(b"", "jpeg"), "not a PNG"),
         (decode_image, wire.compressed(wire.file_bytes(BGR, ".png")[:-60], "png"), "cut short"),
         (
@@ -145,7 +185,7 @@ def test_huge_images_are_refused_before_they_are_unpacked(side):
     ]
     tracemalloc.start()
     for message in messages:
-        with pytest.raises(ValueError, match="past the limit"):
+        with pytest.raises(ValueError, match="the limit"):
             decode_depth(message)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -1,134 +1,171 @@
 """A bag's frames, paired and decoded by the code that the live node uses."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import islice
-from pathlib import Path
-from types import SimpleNamespace
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from ..calibration.files import read_camera_file
+from ..calibration.files import read_camera_files
 from ..frame import Frame
 from ..messages.assembler import FrameAssembler, StreamSettings
-from ..messages.topics import info_topic
+from ..messages.losses import losses
+from ..messages.pairing import Pair
+from ..messages.stamps import SECOND, seconds
+from ..messages.topics import info_topics
+from ..options import SourceOptions, with_files
+from .realsense import RealSenseStream, is_realsense_image
+from .salvage import Record
 from .storage import TF_MESSAGE, BagStorage, Topic
-from .topics import choose, describe
+from .topics import ImageTopic, choose, describe
+
+BagOptions = SourceOptions
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 # Each publisher sends /tf_static once, but one driver repeats it without end.
-_TRANSFORMS_READ_AHEAD = 100
+_STATIC_READ_AHEAD = 100
+_EXTRINSICS_READ_AHEAD = 10_000
 _TRIES_FOR_A_FIRST_MESSAGE = 5
-
-
-@dataclass(frozen=True)
-class BagOptions:
-    """What the bag leaves open, or gets wrong."""
-
-    image_topic: str | None = None
-    depth_topic: str | None = None
-    depth_only: bool = False
-    camera_file: Path | None = None  # in place of the image's camera_info
-    depth_camera_file: Path | None = None
-    streams: StreamSettings = field(default_factory=StreamSettings)
+# A frame waits for the transforms after it, so that they are interpolated.
+_WAIT_FOR_TF, _MOST_WAITING_FOR_TF = 1.0, 60  # seconds of the recording; frames
+_OTHER_CLOCK = 1.0  # seconds
 
 
 class BagFrames:
     """`warn` hears remarks on the bag as a whole."""
 
-    def __init__(self, storage: BagStorage, options: BagOptions, warn: Callable[[str], None]) -> None:
+    def __init__(self, storage: BagStorage, options: SourceOptions, warn: Callable[[str], None]) -> None:
         self._storage, self._warn = storage, warn
-        images = {topic.name: topic for topic in storage.counts if topic.message_type in IMAGE_TYPES}
-        described = [
-            describe(
-                name, message, storage.counts[topic], Topic(info_topic(name), INFO_TYPE) in storage.counts
-            )
-            for name, topic in sorted(images.items())
-            for message in islice(self._first(topic, _TRIES_FOR_A_FIRST_MESSAGE), 1)
-        ]
-        image, depth = choose(described, options.image_topic, options.depth_topic, options.depth_only)
-        self.image_topic, self.depth_topic = image.name if image else None, depth.name
-        self._streams = [images[topic.name] for topic in (image, depth) if topic]
-        self.count = min(storage.counts[topic] for topic in self._streams)
-        self._assembler = FrameAssembler(self.image_topic, self.depth_topic, options.streams, warn)
-
-        calibration = self._assembler.calibration
+        topics = {topic.name: topic for topic in storage.counts if topic.message_type in IMAGE_TYPES}
+        self._realsense = {
+            name: RealSenseStream(storage, name) for name in topics if is_realsense_image(name)
+        }
         self._listeners: dict[Topic, list[Callable[[Any], None]]] = {}
-        if image is None:
-            self._calibrate(
-                depth.name, options.depth_camera_file or options.camera_file, calibration.add_depth_info
-            )
-            return
-        self._calibrate(image.name, options.camera_file, calibration.add_image_info)
-        self._calibrate(depth.name, options.depth_camera_file, calibration.add_depth_info)
-        for topic in storage.counts:
-            if topic.message_type == TF_MESSAGE and topic.name.endswith("tf_static"):
-                self._listen(topic, calibration.add_static_transforms, _TRANSFORMS_READ_AHEAD)
+        self._leads: dict[str, float] = {}  # of each topic's first stamp over its time of recording
+        described = [each for _, topic in sorted(topics.items()) if (each := self._describe(topic))]
+        image, depth = choose(described, options, storage.names)
+        self.image_topic, self.depth_topic = (topic.name if topic else None for topic in (image, depth))
+        self._streams = [topics[topic.name] for topic in (image, depth) if topic]
+        self.count = min(storage.counts[topic] for topic in self._streams)
+        self.description = " and ".join(topic.name for topic in self._streams) + " alone" * (
+            len(self._streams) == 1
+        )
+
+        files = read_camera_files(options.camera_file, options.depth_camera_file)
+        settings = self._with_realsense(with_files(options.streams, files))
+        self._assembler = FrameAssembler(
+            self.image_topic, self.depth_topic, settings, warn, patience=math.inf
+        )
+        calibration = self._assembler.calibration
+        calibration.overrule(*files.infos)
+        own = (self._realsense.get(topic or "") for topic in (self.image_topic, self.depth_topic))
+        calibration.state(*(stream.info() if stream else None for stream in own))
+        for stream, listener in ((image, calibration.add_image_info), (depth, calibration.add_depth_info)):
+            if stream and stream.name not in self._realsense and (info := self._info_topic(stream.name)):
+                self._listen(info, listener, 1)
+        self._listen_to_tf(image, depth, settings)
 
     def frames(self, skipped: Callable[[str], None]) -> Iterator[Frame]:
         """`skipped` hears the cause of each message or pair that cannot be used."""
-        assembler, pairs = self._assembler, 0
-        for record in self._storage.records([*self._streams, *self._listeners]):
+        assembler, count, unplaced = self._assembler, 0, 0
+        for pair in self._pairs(skipped):
             try:
-                message = self._storage.deserialize(record)
-                if record.message_type not in IMAGE_TYPES:
-                    for listener in self._listeners[Topic(record.topic, record.message_type)]:
-                        listener(message)
-                    continue
-                add = assembler.add_depth if record.topic == self.depth_topic else assembler.add_image
-                if (pair := add(message, record.nanoseconds / 1e9)) is None:
-                    continue
-                pairs += 1
                 frame = assembler.decode(pair)
             except ValueError as error:
                 skipped(str(error))
-            else:
-                yield frame
-        miss = assembler.pairer.smallest_miss
-        if self.image_topic and pairs < 0.9 * self.count - 1:
-            gap = (
-                f", the nearest stamps being {1000 * miss:.1f} ms apart"
-                if not pairs and miss < math.inf
-                else ""
-            )
-            self._warn(
-                f"only {pairs} of {self.count} frames had an image and depth to pair{gap}; "
-                "try --max-stamp-gap or --pair-by-arrival"
-            )
+                continue
+            if assembler.pose_problem and not unplaced:
+                self._warn(f"at {frame.stamp:.3f} s, {assembler.pose_problem}")
+            count, unplaced = count + 1, unplaced + bool(assembler.pose_problem)
+            yield frame
+        if unplaced:
+            self._warn(f"{unplaced} of {count} frames have no pose in '{assembler.tracking_frame}'")
+        if lost := losses(assembler.pairer, self.image_topic, self.depth_topic):
+            self._warn(lost)
 
-    def _calibrate(self, image_topic: str, file: Path | None, listener: Callable[[Any], None]) -> None:
-        if file is not None:
-            listener(_info_message(file))
-        elif (topic := Topic(info_topic(image_topic), INFO_TYPE)) in self._storage.counts:
-            self._listen(topic, listener, 1)
+    def _pairs(self, skipped: Callable[[str], None]) -> Iterator[Pair]:
+        assembler, waiting = self._assembler, deque[Pair]()
+        for record in self._storage.records({*self._streams, *self._listeners}):
+            now = record.nanoseconds / SECOND
+            try:
+                message = self._message(record)
+                if record.message_type in IMAGE_TYPES:
+                    add = assembler.add_depth if record.topic == self.depth_topic else assembler.add_image
+                    waiting.extend(filter(None, [add(message, now)]))
+                for listener in self._listeners.get(Topic(record.topic, record.message_type), ()):
+                    listener(message)
+            except ValueError as error:
+                (skipped if record.message_type in IMAGE_TYPES else self._warn)(str(error))
+            while waiting and (
+                len(waiting) > _MOST_WAITING_FOR_TF
+                or now - waiting[0].arrival > _WAIT_FOR_TF
+                or not assembler.awaits_transform(waiting[0])
+            ):
+                yield waiting.popleft()
+        yield from waiting
+
+    def _message(self, record: Record) -> Any:
+        stream = self._realsense.get(record.topic)
+        return stream.image(record) if stream else self._storage.deserialize(record)
+
+    def _describe(self, topic: Topic) -> ImageTopic | None:
+        calibrated = topic.name in self._realsense or self._info_topic(topic.name) is not None
+        for record in self._storage.first_records(topic, _TRIES_FOR_A_FIRST_MESSAGE):
+            try:
+                message = self._message(record)
+                self._leads[topic.name] = seconds(message.header.stamp) - record.nanoseconds / SECOND
+                return describe(topic.name, message, self._storage.counts[topic], calibrated)
+            except ValueError as error:
+                self._warn(str(error))
+        return None
+
+    def _info_topic(self, image_topic: str) -> Topic | None:
+        candidates = (Topic(name, INFO_TYPE) for name in info_topics(image_topic))
+        return next((topic for topic in candidates if topic in self._storage.counts), None)
+
+    def _with_realsense(self, settings: StreamSettings) -> StreamSettings:
+        image, depth = self.image_topic or "", self.depth_topic or ""
+        if not (image in self._realsense and depth in self._realsense):
+            return settings
+        if settings.depth_to_image is None:
+            settings = replace(
+                settings, depth_to_image=self._realsense[image].pose_of(self._realsense[depth])
+            )
+        # Without the kernel's metadata, the SDK stamps one sensor by the device and the other by the host.
+        apart = abs(self._leads[image] - self._leads[depth]) > _OTHER_CLOCK
+        return replace(settings, pair_by_arrival=settings.pair_by_arrival or apart)
+
+    def _listen_to_tf(
+        self, image: ImageTopic | None, depth: ImageTopic | None, settings: StreamSettings
+    ) -> None:
+        transforms = self._assembler.transforms
+        for topic in self._tf_topics("tf_static"):
+            self._listen(topic, transforms.add_static, _STATIC_READ_AHEAD)
+        for topic in self._tf_topics("tf"):
+            if image and depth and image.frame_id != depth.frame_id and settings.depth_to_image is None:
+                # A camera's extrinsics do not change, so /tf is read only until it has given them.
+                messages = self._storage.first(topic, _EXTRINSICS_READ_AHEAD)
+                while not transforms.children_between(image.frame_id, depth.frame_id) and (
+                    message := next(messages, None)
+                ):
+                    transforms.add(message)
+            if settings.tracking_frame:
+                self._listen(topic, transforms.add, 0)
+
+    def _tf_topics(self, name: str) -> list[Topic]:
+        """Those of the camera's own namespace, where a bag has several robots' with the same frames."""
+        found = [
+            t
+            for t in self._storage.counts
+            if t.message_type == TF_MESSAGE and t.name.rpartition("/")[2] == name
+        ]
+        return [
+            topic for topic in found if self._streams[0].name.startswith(topic.name[: -len(name)])
+        ] or found
 
     def _listen(self, topic: Topic, listener: Callable[[Any], None], ahead: int) -> None:
         """Calibration is read ahead, since a recorder may well get the first images before it."""
         self._listeners.setdefault(topic, []).append(listener)
-        for message in self._first(topic, ahead):
+        for message in self._storage.first(topic, ahead):
             listener(message)
-
-    def _first(self, topic: Topic, count: int) -> Iterator[Any]:
-        for record in islice(self._storage.records([topic]), max(0, min(count, self._storage.counts[topic]))):
-            with suppress(ValueError):  # reported when the frames are read
-                yield self._storage.deserialize(record)
-
-
-def _info_message(file: Path) -> Any:
-    """A calibration file as the camera_info that a driver would make of it."""
-    camera, size, projection = read_camera_file(file)
-    width, height = size or (0, 0)
-    return SimpleNamespace(
-        header=SimpleNamespace(frame_id=""),
-        width=width,
-        height=height,
-        k=np.array([camera.fx, 0, camera.cx, 0, camera.fy, camera.cy, 0, 0, 1]),
-        p=projection,
-        d=np.array(camera.distortion),
-        distortion_model="equidistant" if camera.fisheye else "plumb_bob",
-        roi=SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0),
-    )

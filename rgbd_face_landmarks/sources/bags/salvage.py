@@ -4,16 +4,20 @@ Each reader yields what it can, then raises ValueError saying where the file bro
 """
 
 import io
-import os
-import sqlite3
 import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
-from .compression import check_chunk_size, decompress
+import apsw
+from rosbags.rosbag2.storage_sqlite3 import make_vfs
+
+from ..compression import check_chunk_size, decompress
+from .unpacked import Unpacked
+
+Stored = Path | Unpacked
 
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 ROS1_MAGIC = b"#ROSBAG V2.0\n"
@@ -26,12 +30,12 @@ class Record(NamedTuple):
     data: bytes
 
 
-def scan_mcap(path: Path) -> Iterator[Record]:
+def scan_mcap(path: Stored) -> Iterator[Record]:
     footer, schema, channel, message, chunk, data_end = 0x02, 0x03, 0x04, 0x05, 0x06, 0x0F
     schemas: dict[int, str] = {}
     channels: dict[int, tuple[str, str]] = {}
 
-    def records(file: BinaryIO, end: int | None) -> Iterator[Record]:
+    def records(file: IO[bytes], end: int | None) -> Iterator[Record]:
         """To `end` inside a chunk, else to the end of the file's data."""
         while end is None or file.tell() < end:
             kind, length = struct.unpack("<BQ", _read(file, 9))
@@ -62,11 +66,11 @@ def scan_mcap(path: Path) -> Iterator[Record]:
         yield from records(file, None)
 
 
-def scan_ros1(path: Path) -> Iterator[Record]:
+def scan_ros1(path: Stored) -> Iterator[Record]:
     message, chunk, connection = b"\x02", b"\x05", b"\x07"
     connections: dict[bytes, tuple[str, str]] = {}
 
-    def records(file: BinaryIO, end: int, in_chunk: bool) -> Iterator[Record]:
+    def records(file: IO[bytes], end: int, in_chunk: bool) -> Iterator[Record]:
         while file.tell() < end:
             header = _fields(_read(file, _length(file)))
             length = _length(file)
@@ -88,7 +92,7 @@ def scan_ros1(path: Path) -> Iterator[Record]:
         yield from records(file, path.stat().st_size, in_chunk=False)
 
 
-def scan_sqlite(path: Path) -> Iterator[Record]:
+def scan_sqlite(path: Stored) -> Iterator[Record]:
     page = _torn_page_size(path)
     if not page:
         yield from _sqlite_rows(path)
@@ -104,12 +108,12 @@ def scan_sqlite(path: Path) -> Iterator[Record]:
     raise ValueError(f"broken by byte {path.stat().st_size:,} (cut short)")
 
 
-def sqlite_is_unfinished(path: Path) -> bool:
+def sqlite_is_unfinished(path: Stored) -> bool:
     """Whether a database that opens without complaint would still lose or garble messages."""
     return _has_write_ahead_log(path) or bool(_torn_page_size(path))
 
 
-def _torn_page_size(path: Path) -> int:
+def _torn_page_size(path: Stored) -> int:
     """The page size if the file ends in the middle of a page, else 0."""
     with path.open("rb") as file:
         stated = int.from_bytes(file.read(18)[16:], "big")
@@ -117,11 +121,10 @@ def _torn_page_size(path: Path) -> int:
     return page if path.stat().st_size % page else 0
 
 
-def _sqlite_rows(path: Path) -> Iterator[Record]:
-    options = "mode=ro" if _has_write_ahead_log(path) else "mode=ro&immutable=1"
+def _sqlite_rows(path: Stored) -> Iterator[Record]:
     row_id = -1
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{options}", uri=True)) as database:
+        with closing(_connect(path)) as database:
             # This makes SQLite accept a file that is shorter than its header says. Nothing is written.
             database.execute("PRAGMA writable_schema=ON")
             rows = database.execute("SELECT id, name, type FROM topics")
@@ -133,21 +136,33 @@ def _sqlite_rows(path: Path) -> Iterator[Record]:
                 if not (
                     number > row_id and topic in topics and (type(nanoseconds), type(data)) == (int, bytes)
                 ):
-                    raise sqlite3.DatabaseError("a row is not a message")
+                    raise apsw.CorruptError("a row is not a message")
                 yield Record(*topics[topic], nanoseconds, data)
                 row_id = number
-    except (sqlite3.Error, UnicodeError, TypeError) as error:
+    except (apsw.Error, UnicodeError, TypeError) as error:
         raise ValueError(f"broken after message {max(row_id, 0):,} ({error})") from None
 
 
-def _has_write_ahead_log(path: Path) -> bool:
+def _connect(path: Stored) -> apsw.Connection:
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    if isinstance(path, Path):
+        return apsw.Connection(
+            path.absolute().as_uri() + "?immutable=1" * (not _has_write_ahead_log(path)), flags
+        )
+    _registered = make_vfs(path)  # type: ignore[arg-type]
+    return apsw.Connection("file:unpacked?immutable=1", flags, vfs="rpathvfs")
+
+
+def _has_write_ahead_log(path: Stored) -> bool:
     """A killed recorder leaves its last messages in this file beside the database."""
+    if not isinstance(path, Path):
+        return False
     log = path.with_name(f"{path.name}-wal")
     return log.exists() and log.stat().st_size > 0
 
 
 @contextmanager
-def _scanning(path: Path, magic: bytes) -> Iterator[BinaryIO]:
+def _scanning(path: Stored, magic: bytes) -> Iterator[IO[bytes]]:
     with path.open("rb") as file:
         if file.read(len(magic)) != magic:
             raise ValueError(f"not a {path.suffix} file: it does not begin like one")
@@ -155,23 +170,23 @@ def _scanning(path: Path, magic: bytes) -> Iterator[BinaryIO]:
             yield file
         except (ValueError, KeyError, struct.error) as error:
             cause = error if type(error) is ValueError else "a record makes no sense"
-            size = os.fstat(file.fileno()).st_size
+            size = path.stat().st_size
             raise ValueError(f"broken by byte {file.tell():,} of {size:,} ({cause})") from None
 
 
-def _read_some(file: BinaryIO, length: int) -> bytes:
+def _read_some(file: IO[bytes], length: int) -> bytes:
     check_chunk_size(length)
     return file.read(length)
 
 
-def _read(file: BinaryIO, length: int) -> bytes:
+def _read(file: IO[bytes], length: int) -> bytes:
     data = _read_some(file, length)
     if len(data) < length:
         raise ValueError("cut short")
     return data
 
 
-def _length(file: BinaryIO) -> int:
+def _length(file: IO[bytes]) -> int:
     return int.from_bytes(_read(file, 4), "little")
 
 

@@ -1,25 +1,26 @@
 """The messages of a bag: MCAP, SQLite or ROS 1; one file or several; whole or cut short."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, suppress
-from functools import cache
+from contextlib import ExitStack, closing, suppress
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from rosbags import rosbag1, rosbag2
+from rosbags.rosbag1 import reader as ros1_reader
+from rosbags.rosbag2 import storage_mcap
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from ...base.files import listing
-from . import salvage as bag_salvage
-from .compression import ZSTD_MAGIC, decompress, decompress_file, limit_rosbags
+from ..compression import ZSTD_MAGIC, decompress
+from . import salvage
+from .parts import bag_parts, storage_format
 from .salvage import Record
+from .unpacked import Unpacked
 
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
-_FILE_NAME = re.compile(r"(?P<bag>.*?)(_(?P<part>[0-9]+))?\.(?P<format>mcap|db3|bag)(\.zstd|\.active)?", re.I)
-_SCANNERS = {"mcap": bag_salvage.scan_mcap, "db3": bag_salvage.scan_sqlite, "bag": bag_salvage.scan_ros1}
+_SCANNERS = {"mcap": salvage.scan_mcap, "db3": salvage.scan_sqlite, "bag": salvage.scan_ros1}
 _FIRST_JUMP = 10_000_000  # nanoseconds
 _MOST_JUMPS = 200
 
@@ -30,39 +31,59 @@ class Topic(NamedTuple):
 
 
 def bag_files(path: Path) -> list[Path]:
-    """The storage files of a bag, in order; none if `path` is no bag. A crash leaves no metadata.yaml."""
-    parts: dict[tuple[str, str], dict[int, Path]] = {}
-    for file in listing(path).values() if path.is_dir() else [path]:
-        if (name := _FILE_NAME.fullmatch(file.name)) and file.is_file():
-            # While a file is being compressed both forms exist, and the plain one sorts first.
-            parts.setdefault((name["bag"], name["format"]), {}).setdefault(int(name["part"] or -1), file)
-    if len(parts) > 1 or any(-1 in files and len(files) > 1 for files in parts.values()):
-        names = ", ".join(file.name for files in parts.values() for file in files.values())
-        raise ValueError(f"{path}: holds several bags; name one of {names}")
-    return [file for files in parts.values() for file in files.values()]
+    """The storage files of a bag, in order; none if `path` is no bag."""
+    return bag_parts(path).files
 
 
 class BagStorage(ExitStack):
-    """`warn` hears where a file broke. Close it, or use it in a `with`."""
+    """`warn` hears where a file broke. Close it, or use it in a `with`.
+
+    At most two files are open, and unpacked, at a time. So only one `records` may be in use.
+    """
 
     def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
         super().__init__()
-        limit_rosbags()
+        _limit_rosbags()
+        parts = bag_parts(path, warn)
+        if not parts.files:
+            raise ValueError(f"{path}: not a bag (.mcap, .db3 or .bag)")
+        self._files = [_StorageFile(file, warn) for file in parts.files]
+        self._current: _StorageFile | None = None
+        self.counts: Counter[Topic] = Counter()
+        self.names = set(parts.topics)  # of every topic, even one with no message
+        for file in self._files:
+            self.callback(file.close)
         try:
-            self._files = [_StorageFile(file, self, warn) for file in bag_files(path)]
+            for file in self._files:
+                self._open(file)
+                self.counts += file.counts
+                self.names.update(topic.name for topic in file.counts)
         except BaseException:
             self.close()
             raise
-        if not self._files:
-            raise ValueError(f"{path}: not a bag (.mcap, .db3 or .bag)")
-        self.counts: Counter[Topic] = sum((file.counts for file in self._files), Counter())
-        numbers = [file.part for file in self._files]
-        if path.is_dir() and max(numbers) - min(numbers) >= len(numbers):
-            warn(f"{path}: some of its numbered files are missing")
 
     def records(self, topics: Collection[Topic]) -> Iterator[Record]:
         for file in self._files:
-            yield from file.records({topic for topic in topics if file.counts[topic]})
+            if held := {topic for topic in topics if file.counts[topic]}:
+                self._open(file)
+                yield from file.records(held)
+
+    def first_records(self, topic: Topic, count: int) -> Iterator[Record]:
+        return islice(self.records([topic]), max(0, min(count, self.counts[topic])))
+
+    def first(self, topic: Topic, count: int) -> Iterator[Any]:
+        """The readable ones of a topic's first messages."""
+        for record in self.first_records(topic, count):
+            with suppress(ValueError):  # reported when the frames are read
+                yield self.deserialize(record)
+
+    def _open(self, file: "_StorageFile") -> None:
+        """The first file stays open, since every topic's first message is looked for there."""
+        if file is not self._files[0] and file is not self._current:
+            if self._current:
+                self._current.close()
+            self._current = file
+        file.open()
 
     def deserialize(self, record: Record) -> Any:
         ros1 = self._files[0].format == "bag"
@@ -75,26 +96,37 @@ class BagStorage(ExitStack):
 
 
 class _StorageFile:
-    def __init__(self, path: Path, stack: ExitStack, warn: Callable[[str], None]) -> None:
-        name = _FILE_NAME.fullmatch(path.name)
-        assert name
-        self.format, self.part = name["format"].lower(), int(name["part"] or 0)
+    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
+        self.format = storage_format(path) or ""
+        self.counts: Counter[Topic] = Counter()  # once it has been open
         self._name, self._warn = path, warn
-        if path.suffix.lower() == ".zstd":
-            path = Path(stack.enter_context(TemporaryDirectory()), path.stem)
-            decompress_file(self._name, path)
-        self._path = path
-        self._reader = self._open_indexed(stack)
-        self.counts: Counter[Topic] = Counter()
+        self._path: Any = path
+        self._reader: Any = None
+        self._stack: ExitStack | None = None
+        self._counted = False
+
+    def open(self) -> None:
+        if self._stack:
+            return
+        self._stack = ExitStack()
+        if self._name.suffix.lower() == ".zstd":
+            self._path = self._stack.enter_context(closing(Unpacked(self._name)))
+        self._reader = self._open_indexed(self._stack)
+        if self._counted:
+            return
+        self._counted = True
         if self._reader is None:
             self._count_by_scanning()
         else:
             for connection in self._reader.connections:
                 self.counts[Topic(connection.topic, connection.msgtype)] += connection.msgcount
 
+    def close(self) -> None:
+        if self._stack:
+            self._stack.close()
+        self._stack = self._reader = None
+
     def records(self, topics: Collection[Topic]) -> Iterator[Record]:
-        if not topics:
-            return
         if self._reader is None:
             with suppress(ValueError):  # reported when the file was opened
                 yield from (record for record in _SCANNERS[self.format](self._path) if record[:2] in topics)
@@ -120,7 +152,7 @@ class _StorageFile:
         self._warn(f"{self._name}: broken in too many places; the rest of it is skipped")
 
     def _open_indexed(self, stack: ExitStack) -> Any:
-        if self.format == "db3" and bag_salvage.sqlite_is_unfinished(self._path):
+        if self.format == "db3" and salvage.sqlite_is_unfinished(self._path):
             return None
         try:
             reader = (rosbag1 if self.format == "bag" else rosbag2).Reader(self._path)
@@ -143,6 +175,12 @@ class _StorageFile:
             "none of it" if last is None else f"{self.counts.total():,} messages, to time {last / 1e9:.3f},"
         )
         self._warn(f"{self._name}: {problem}; {readable} can be read")
+
+
+def _limit_rosbags() -> None:
+    """rosbags unpacks a chunk whole before it looks at its size, and has no option to do otherwise."""
+    storage_mcap.DECOMPRESSORS.update({method: partial(decompress, method) for method in ("lz4", "zstd")})
+    ros1_reader.decompressors.update({method: partial(decompress, method) for method in ("lz4", "bz2")})
 
 
 @cache

@@ -1,19 +1,32 @@
-"""Calibration files: the YAML of ROS's camera_calibration, and BIWI's .cal."""
+"""Calibration files: which camera of which file, and how two of them make a rig."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
-import yaml
 
 from ...base.arrays import Array
-from ...base.files import PathLike, listing, located, read_text
+from ...base.files import PathLike, listing, located
 from ...base.geometry.camera import Camera, Rig
-from .camera_info import Size
-from .number_files import MAX_CALIBRATION_BYTES, as_rotation, parse_numbers, read_numbers
+from .camera_info import CameraInfo, Size
+from .keys import CameraFile, cameras_in, parse_camera, rigid_transform, whole_size
+from .layouts import read_entries
+from .number_files import MAX_CALIBRATION_BYTES, as_rotation, read_numbers
 
-DISTORTION_MODELS = {"plumb_bob": False, "rational_polynomial": False, "equidistant": True, "fisheye": True}
+# What a folder's calibrations may be called, best first: by us, then by the tools that write them.
+_IMAGE_NAMES = (
+    "camera",
+    "camera_info",
+    "ost",
+    "calib_color",
+    "intrinsic",
+    "intrinsics",
+    "camera_intrinsic",
+    "*camchain*",
+)
+_DEPTH_NAMES = ("depth_camera", "calib_ir")
+_SUFFIXES = (".yaml", ".yml", ".json", ".txt", ".ini")
 
 
 @dataclass(frozen=True)
@@ -24,9 +37,6 @@ class StoredCalibration:
     image_size: Size | None = None
     depth_size: Size | None = None
 
-    def for_depth_alone(self) -> "StoredCalibration":
-        return StoredCalibration(depth_camera(self.camera), None, self.depth_size)
-
     def check(self, image: Array | None, depth: Array | None) -> None:
         for name, array, size in (("image", image, self.image_size), ("depth", depth, self.depth_size)):
             if array is not None and size is not None and array.shape[1::-1] != size:
@@ -36,44 +46,101 @@ class StoredCalibration:
                 )
 
 
+@dataclass(frozen=True)
+class CameraFiles:
+    """What the user's files say of the image's camera and the depth's."""
+
+    image: CameraFile | None = None
+    depth: CameraFile | None = None
+    depth_to_image: Array | None = None  # 4x4
+
+    @property
+    def infos(self) -> tuple[CameraInfo | None, CameraInfo | None]:
+        return self.image.info if self.image else None, self.depth.info if self.depth else None
+
+    @property
+    def depth_scale(self) -> float:
+        return next((file.depth_scale for file in (self.depth, self.image) if file and file.depth_scale), 0.0)
+
+
 def depth_camera(camera: Camera | Rig) -> Camera:
     return camera.depth_camera if isinstance(camera, Rig) else camera
 
 
-class CameraFile(NamedTuple):
-    camera: Camera
-    size: Size | None
-    projection: Array  # the rectified image's 12 values, or zeros
+def split_name(path: PathLike) -> tuple[Path, str]:
+    """The file and the camera of FILE:NAME. A file that has such a name itself comes first."""
+    file, colon, name = str(path).rpartition(":")
+    return (
+        (Path(file), name) if colon and not Path(path).exists() and Path(file).is_file() else (Path(path), "")
+    )
 
 
 def read_camera_file(path: PathLike) -> CameraFile:
-    """A ROS calibration file."""
-    settings = _load_yaml(Path(path))
+    """The only camera of a file, or the one that FILE:NAME names."""
+    file, wanted = split_name(path)
+    entries = read_entries(file)
     with located(path):
-        key = "projection_matrix"
-        projection = _numbers(settings, key, 12) if key in settings else np.zeros(12)
-        return CameraFile(_camera(settings), _size(settings), projection)
+        cameras = cameras_in(entries)
+        if not cameras:
+            raise ValueError("camera_matrix is missing")
+        names = [name for name in cameras if wanted.lower() in ("", name.lower())]
+        if len(names) != 1:
+            listed = "".join(f"\n  {name}{_remark(keys)}" for name, keys in cameras.items())
+            problem = f"has no camera '{wanted}'" if wanted else "holds several cameras"
+            raise ValueError(f"{problem}; choose one as in --camera {file}:{next(iter(cameras))}{listed}")
+        camera = parse_camera(cameras, names[0], path)
+    pose_file = file.with_name("calib_pose.yaml")
+    if file.name == "calib_ir.yaml" and pose_file.exists():  # kinect2_bridge
+        entries = read_entries(pose_file)
+        with located(pose_file):
+            return camera._replace(to_image=rigid_transform(entries))
+    return camera
+
+
+def read_camera_files(image_path: PathLike | None, depth_path: PathLike | None) -> CameraFiles:
+    image, depth = (None if path is None else read_camera_file(path) for path in (image_path, depth_path))
+    if depth is None or image_path is None or depth_path is None or depth.to_image is not None:
+        return CameraFiles(image, depth, depth.to_image if depth else None)
+    assert image
+    if (
+        image.in_rig is None
+        or depth.in_rig is None
+        or not split_name(image_path)[0].samefile(split_name(depth_path)[0])
+    ):
+        return CameraFiles(image, depth)
+    with located(depth_path):
+        between = np.linalg.inv(image.in_rig) @ depth.in_rig
+        as_rotation(between[:3, :3])
+    return CameraFiles(image, depth, between)
+
+
+def find_camera_files(folder: Path) -> tuple[Path | None, Path | None]:
+    """The calibrations in a folder: the image's, and the depth's."""
+    files = {name: path for name, path in listing(folder).items() if name.endswith(_SUFFIXES)}
+
+    def first(stems: tuple[str, ...]) -> Path | None:
+        patterns = (stem + suffix for stem in stems for suffix in _SUFFIXES)
+        return next(
+            (files[name] for pattern in patterns for name in files if fnmatchcase(name, pattern)), None
+        )
+
+    return first(_IMAGE_NAMES), first(_DEPTH_NAMES)
 
 
 def read_folder_calibration(folder: PathLike) -> StoredCalibration | None:
     """`camera.yaml`, with `depth_camera.yaml` where depth is not registered; None without either."""
-    entries = listing(Path(folder))
-    image_file, depth_file = (
-        entries.get(f"{name}.yaml") or entries.get(f"{name}.yml") for name in ("camera", "depth_camera")
-    )
-    first = image_file or depth_file
-    if first is None:
-        return None
-    camera, size, _ = read_camera_file(first)
-    if image_file is None:
-        return StoredCalibration(camera, None, size)
-    if depth_file is None:
-        return StoredCalibration(camera, size, size)
-    settings = _load_yaml(depth_file)
-    with located(depth_file):
-        rotation = as_rotation(_numbers(settings, "rotation", 9))
-        rig = Rig(camera, _camera(settings), rotation, _numbers(settings, "translation", 3))
-        return StoredCalibration(rig, size, _size(settings))
+    image_path, depth_path = find_camera_files(Path(folder))
+    files = read_camera_files(image_path, depth_path)
+    image, depth, between = files.image, files.depth, files.depth_to_image
+    if image is None:
+        return StoredCalibration(depth.camera, None, depth.size) if depth else None
+    if depth is None:
+        return StoredCalibration(image.camera, image.size, image.size)
+    with located(depth_path):
+        if between is None:
+            raise ValueError("rotation is missing, and translation")
+        rig = Rig(image.camera, depth.camera, between[:3, :3], between[:3, 3])
+    return StoredCalibration(rig, image.size, depth.size)
 
 
 def read_biwi_calibration(depth_file: Path, image_file: Path | None = None) -> StoredCalibration:
@@ -90,73 +157,12 @@ def _read_cal(path: Path) -> tuple[Camera, Array, Array, Size]:
     with located(path):
         if len(numbers) != 27:
             raise ValueError(f"expected 27 numbers (K, 4 of distortion, R, T, size), found {len(numbers)}")
-        matrix, distortion, rotation, millimetres, size = np.split(numbers, [9, 13, 22, 25])
-        return _from_matrix(matrix, distortion), as_rotation(rotation), millimetres / 1000, _whole_size(size)
+        (fx, _, cx, _, fy, cy, *_), distortion, rotation, millimetres, size = np.split(
+            numbers, [9, 13, 22, 25]
+        )
+        camera = Camera(float(fx), float(fy), float(cx), float(cy), distortion.tolist())
+        return camera, as_rotation(rotation), millimetres / 1000, whole_size(size)
 
 
-def _load_yaml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_CALIBRATION_BYTES)
-    try:
-        # The base loader builds only strings, lists and dicts, and so takes OpenCV's !!opencv-matrix too.
-        settings = yaml.load(text.replace("%YAML:", "#YAML:"), Loader=yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ValueError(f"{path}:{line}: not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
-        raise ValueError(f"{path}: not valid YAML: {error}") from None
-    if not isinstance(settings, dict):
-        raise ValueError(f"{path}: expected the keys of a ROS calibration file, such as camera_matrix")
-    return {key.casefold(): value for key, value in settings.items()}
-
-
-def _numbers(settings: dict[str, Any], key: str, count: int | None = None) -> Array:
-    """A matrix as ROS writes it, or as a plain list of numbers or of rows."""
-    if key not in settings:
-        raise ValueError(f"{key} is missing")
-    value = settings[key]
-    if isinstance(value, dict):
-        value = {name.casefold(): entry for name, entry in value.items()}.get("data")
-    with located(key):
-        if not isinstance(value, list) or len(value) > 16:
-            raise ValueError("expected a short list of numbers, on its own or under 'data'")
-        words = [word for row in value for word in (row if isinstance(row, list) else [row])]
-        if not all(isinstance(word, str) for word in words):
-            raise ValueError("expected numbers")
-        if count is not None and len(words) != count:
-            raise ValueError(f"expected {count} numbers, found {len(words)}")
-        return parse_numbers(words)
-
-
-def _camera(settings: dict[str, Any]) -> Camera:
-    model = settings.get("distortion_model") or "plumb_bob"
-    if not isinstance(model, str) or model.casefold() not in DISTORTION_MODELS:
-        raise ValueError(f"distortion_model must be one of {', '.join(DISTORTION_MODELS)}")
-    key = "distortion_coefficients"
-    distortion = _numbers(settings, key) if any(name.startswith("dist") for name in settings) else np.empty(0)
-    return _from_matrix(
-        _numbers(settings, "camera_matrix", 9), distortion, DISTORTION_MODELS[model.casefold()]
-    )
-
-
-def _from_matrix(matrix: Array, distortion: Array, fisheye: bool = False) -> Camera:
-    fx, _, cx, _, fy, cy, *last_row = matrix.tolist()
-    camera = Camera(fx, fy, cx, cy, distortion.tolist(), fisheye)
-    if last_row != [0, 0, 1]:
-        raise ValueError(f"the camera matrix must be given row by row and end in 0 0 1, not {last_row}")
-    return camera
-
-
-def _size(settings: dict[str, Any]) -> Size | None:
-    words = [settings.get("image_width"), settings.get("image_height")]
-    if None in words:
-        return None
-    with located("image_width and image_height"):
-        if not all(isinstance(word, str) for word in words):
-            raise ValueError("expected numbers")
-        return _whole_size(parse_numbers(words))
-
-
-def _whole_size(numbers: Array) -> Size:
-    if (numbers < 1).any() or (numbers % 1).any():
-        raise ValueError(f"{numbers.tolist()} is not a size in pixels")
-    return int(numbers[0]), int(numbers[1])
+def _remark(keys: dict[str, object]) -> str:
+    return f"  ({topic})" if isinstance(topic := keys.get("rostopic"), str) else ""

@@ -3,16 +3,18 @@
 import io
 import struct
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 import PIL.Image
 
 from ...base.arrays import Array
 from ...base.files import located, read_bytes
-from ...base.limits import MAX_IMAGE_PIXELS
-from ..messages.decoding import check_size, decode_file
+from ...base.limits import MAX_IMAGE_PIXELS, check_size
+from ..messages.decoding import decode_file
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".webp")
+DEPTH_SUFFIXES = (*IMAGE_SUFFIXES, ".npy")
 MAX_FILE_BYTES = 10 * MAX_IMAGE_PIXELS
 
 
@@ -32,7 +34,7 @@ def read_depth(path: Path) -> Array:
         content = read_bytes(path, MAX_FILE_BYTES)
         with located(path):
             return decode_biwi_depth(content)
-    depth = _decode(path)
+    depth = _read_array(path) if path.suffix.casefold() == ".npy" else _decode(path)
     if depth.ndim != 2 or depth.dtype not in (np.uint16, np.float32):
         raise ValueError(
             f"{path}: depth must be one channel of 16-bit millimetres or float metres, not {depth.dtype} "
@@ -49,7 +51,7 @@ def decode_biwi_depth(content: bytes) -> Array:
     """Width and height, then runs: a count of empty pixels, a count of full ones, and their millimetres."""
     try:
         width, height = struct.unpack_from("<II", content)
-        check_size(width, height)
+        check_size("depth", width, height)
         depth = np.zeros(width * height, np.uint16)
         words = np.frombuffer(content, "<u2", len(content) // 2)
         pixel, word = 0, 4
@@ -63,6 +65,22 @@ def decode_biwi_depth(content: bytes) -> Array:
     except struct.error:
         raise ValueError(f"cut short at byte {len(content)}") from None
     return depth.reshape(height, width)
+
+
+def _read_array(path: Path) -> Array:
+    """What numpy.save wrote: whole numbers as uint16, and others as float32."""
+    try:
+        stored = np.lib.format.open_memmap(path, mode="r")  # which reads only the header, and never a pickle
+    except (ValueError, EOFError, OverflowError, SyntaxError, TokenError) as error:
+        raise ValueError(f"{path}: not a whole .npy array of numbers ({error})") from None
+    array = stored.squeeze() if stored.ndim == 3 else stored
+    if array.ndim != 2 or array.dtype.kind not in "iuf" or array.itemsize == 1:
+        return array
+    with located(path):
+        check_size("depth", array.shape[1], array.shape[0])
+    if array.dtype.kind == "f":
+        return np.array(array, np.float32)
+    return np.where((array > 0) & (array < np.uint32(2**16)), array, 0).astype(np.uint16)
 
 
 def _decode(path: Path) -> Array:

@@ -9,23 +9,10 @@ import numpy as np
 import PIL.Image
 
 from ...base.arrays import Array
-from ...base.limits import MAX_IMAGE_PIXELS, MAX_IMAGE_SIDE
+from ...base.limits import MAX_IMAGE_PIXELS, check_size
+from .encodings import BAYER, converted, depth_pixels, image_pixels
 from .rvl import decode_rvl
-
-# encoding: element type, channels, and the channels that make grey or BGR
-IMAGE_ENCODINGS: dict[str, tuple[str, int, int | slice]] = {
-    "bgr8": ("u1", 3, slice(3)),
-    "8UC3": ("u1", 3, slice(3)),
-    "bgra8": ("u1", 4, slice(3)),
-    "8UC4": ("u1", 4, slice(3)),
-    "rgb8": ("u1", 3, slice(2, None, -1)),
-    "rgba8": ("u1", 4, slice(2, None, -1)),
-    "mono8": ("u1", 1, 0),
-    "8UC1": ("u1", 1, 0),
-    "mono16": ("u2", 1, 0),
-    "16UC1": ("u2", 1, 0),
-}
-DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
+from .zstd_transport import unpacked
 
 _DEPTH_HEADER = struct.Struct("<iff")  # unused, then A and B of z = A / (q - B)
 _RVL_HEADER = struct.Struct("<II")  # columns, rows
@@ -33,67 +20,51 @@ _RVL_HEADER = struct.Struct("<II")  # columns, rows
 
 def decode_image(message: Any) -> Array:
     """A colour or infrared message as BGR or grey."""
-    if hasattr(message, "format"):
-        image = decode_file(bytes(message.data))
-        return image[..., :3] if image.ndim == 3 else image
-    if message.encoding not in IMAGE_ENCODINGS:
-        raise ValueError(f"image encoding '{message.encoding}' is not one of {', '.join(IMAGE_ENCODINGS)}")
-    element, channels, wanted = IMAGE_ENCODINGS[message.encoding]
-    return _view(message, element, channels)[..., wanted]
+    if not hasattr(message, "format"):
+        return image_pixels(message)
+    if "zstd" in message.format:
+        return image_pixels(unpacked(message))
+    image = decode_file(bytes(message.data))
+    if image.ndim == 3:
+        return image[..., :3]
+    encoding, _, method = message.format.partition(";")
+    # The transport keeps a mosaic as it is, unless it says that it made it grey.
+    return converted(image, BAYER[encoding]) if encoding in BAYER and "mono" not in method else image
 
 
 def decode_depth(message: Any) -> Array:
     """A depth message as uint16 or float32, in the message's own unit."""
-    if hasattr(message, "format"):
-        return _decode_compressed_depth(message.format, bytes(message.data))
-    if message.encoding not in DEPTH_ENCODINGS:
-        raise ValueError(
-            f"depth encoding '{message.encoding}' is not one of {', '.join(DEPTH_ENCODINGS)}; "
-            "is this the depth topic?"
-        )
-    return _view(message, DEPTH_ENCODINGS[message.encoding], 1)[..., 0]
+    if not hasattr(message, "format"):
+        return depth_pixels(message)
+    if "zstd" in message.format:
+        return depth_pixels(unpacked(message))
+    return _decode_compressed_depth(message.format, bytes(message.data))
+
+
+def rescaled(depth: Array, scale: float) -> Array:
+    """Depth as the tracker takes it, given the metres of one unit. 0 goes by the array's type."""
+    usual = 0.001 if depth.dtype == np.uint16 else 1.0
+    return (
+        depth if not scale or abs(scale / usual - 1) < 1e-5 else np.multiply(depth, scale, dtype=np.float32)
+    )
 
 
 def decode_file(data: bytes) -> Array:
     """The pixels of an image file as stored. Its size is checked before anything is unpacked."""
     try:
-        with PIL.Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "TIFF", "PPM", "BMP")) as header:
+        with PIL.Image.open(
+            io.BytesIO(data), formats=("PNG", "JPEG", "TIFF", "PPM", "BMP", "WEBP")
+        ) as header:
             size = header.size
     except PIL.Image.DecompressionBombError as error:
         raise ValueError(f"the image is past the limit of {MAX_IMAGE_PIXELS:,} pixels") from error
     except (OSError, ValueError) as error:
-        raise ValueError("the data is not a PNG, JPEG, TIFF, PNM or BMP image") from error
-    check_size(*size)
+        raise ValueError("the data is not a PNG, JPEG, TIFF, PNM, BMP or WebP image") from error
+    check_size("image", *size)
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise ValueError("the compressed image is damaged or cut short")
     return pixels
-
-
-def check_size(width: int, height: int) -> None:
-    """Refuse an empty image, or one past the limits."""
-    if width <= 0 or height <= 0:
-        raise ValueError(f"the image is empty ({width}x{height})")
-    if max(width, height) > MAX_IMAGE_SIDE or width * height > MAX_IMAGE_PIXELS:
-        raise ValueError(
-            f"a {width}x{height} image is past the limit of {MAX_IMAGE_SIDE} pixels a side "
-            f"and {MAX_IMAGE_PIXELS:,} in all"
-        )
-
-
-def _view(message: Any, element: str, channels: int) -> Array:
-    width, height, step = int(message.width), int(message.height), int(message.step)
-    check_size(width, height)
-    dtype = np.dtype((">" if message.is_bigendian else "<") + element)
-    pixel = channels * dtype.itemsize
-    if step < width * pixel or len(message.data) < (height - 1) * step + width * pixel:
-        raise ValueError(
-            f"{len(message.data)} bytes with a step of {step} do not hold "
-            f"a {width}x{height} {message.encoding} image"
-        )
-    strides = (step, pixel, dtype.itemsize)
-    pixels: Array = np.ndarray((height, width, channels), dtype, message.data, strides=strides)
-    return pixels.astype(element, copy=False)
 
 
 def _decode_compressed_depth(format_name: str, data: bytes) -> Array:
@@ -105,7 +76,7 @@ def _decode_compressed_depth(format_name: str, data: bytes) -> Array:
     body = data[_DEPTH_HEADER.size :]
     if method.endswith("rvl"):
         width, height = _RVL_HEADER.unpack_from(body)
-        check_size(width, height)
+        check_size("depth", width, height)
         stored = decode_rvl(body[_RVL_HEADER.size :], width, height)
     else:
         stored = _depth_file(body, format_name)

@@ -44,11 +44,13 @@ class Stream:
         self.received = 0
         self.overflowed = 0  # given up to stay within the memory bound
         self.waiting: deque[_Waiting] = deque()
+        self.span = (0.0, 0.0)  # the first arrival and the last
         self._bytes = 0
         self._stamps: deque[float] = deque(maxlen=6)
         self._arrivals: deque[float] = deque(maxlen=6)
 
     def note(self, new: _Waiting) -> None:
+        self.span = (self.span[0] if self.received else new.arrival, new.arrival)
         self.received += 1
         self._arrivals.append(new.arrival)
         if new.stamp and self._stamps and new.stamp < self._stamps[-1] - _OUT_OF_ORDER:

@@ -10,7 +10,7 @@ from ...base.arrays import Array
 from ...base.geometry.camera import Camera, Rig
 from ..calibration.camera_info import CameraInfo, Size
 from ..presets import nominal_transform
-from .topics import info_topic, is_rectified
+from .topics import info_topic, is_rectified, is_registered
 from .transforms import MissingTransform, Pose, Transforms, pose_matrix
 
 REGISTRATIONS = ("auto", "registered", "unregistered")
@@ -32,10 +32,15 @@ class View(NamedTuple):
 class _Stream:
     topic: str
     rectified: bool
-    info: CameraInfo | None = None
+    published: CameraInfo | None = None
+    given: CameraInfo | None = None  # by the user, in its place
+
+    @property
+    def info(self) -> CameraInfo | None:
+        return self.given or self.published
 
     def frame_id(self, view: View) -> str:
-        return (view.frame_id or (self.info.frame_id if self.info else "")).lstrip("/")
+        return (view.frame_id or (self.published.frame_id if self.published else "")).lstrip("/")
 
     def camera(self, size: Size, rectified: bool = False) -> Camera:
         if self.info is None:
@@ -43,18 +48,20 @@ class _Stream:
         try:
             return self.info.camera(size, rectified or self.rectified)
         except ValueError as error:
-            raise ValueError(f"{info_topic(self.topic)}: {error}") from error
+            raise ValueError(
+                f"{'the calibration file' if self.given else info_topic(self.topic)}: {error}"
+            ) from error
 
 
 class Calibration:
-    """Collects camera_info. `depth_to_image` (x y z qx qy qz qw) overrides `transforms`."""
+    """Collects camera_info. `depth_to_image` (x y z qx qy qz qw, or 4x4) overrides `transforms`."""
 
     def __init__(
         self,
         image_topic: str | None,
         depth_topic: str | None,
         registration: str,
-        depth_to_image: Sequence[float] | None,
+        depth_to_image: Sequence[float] | Array | None,
         rectified: str,
         transforms: Transforms,
         warn: Callable[[str], None],
@@ -70,7 +77,7 @@ class Calibration:
             for name, topic in (("image", image_topic or ""), ("depth", depth_topic or ""))
         )
         self._registration = registration
-        self._given = None if depth_to_image is None else pose_matrix(depth_to_image)
+        self._given = None if depth_to_image is None else _as_matrix(depth_to_image)
         self._warn = warn
         self._transforms = transforms
         self._linked: tuple[str, str] | None = (
@@ -80,10 +87,19 @@ class Calibration:
         self._known: dict[tuple[View | None, View | None], tuple[Camera | Rig, str]] = {}
 
     def add_image_info(self, message: Any) -> None:
-        self._add_info(self._image, message)
+        self._add_info(self._image, CameraInfo.from_message(message))
 
     def add_depth_info(self, message: Any) -> None:
-        self._add_info(self._depth, message)
+        self._add_info(self._depth, CameraInfo.from_message(message))
+
+    def state(self, image: CameraInfo | None, depth: CameraInfo | None) -> None:
+        """What a source says of its cameras, other than by messages."""
+        self._image.published, self._depth.published, self._known = image, depth, {}
+
+    def overrule(self, image: CameraInfo | None, depth: CameraInfo | None) -> None:
+        """The user's calibrations, which no camera_info changes. With depth alone, either will do."""
+        depth = depth if self._image.topic else depth or image
+        self._image.given, self._depth.given, self._known = image, depth, {}
 
     def add_static_transforms(self, message: Any) -> None:
         self._transforms.add_static(message)
@@ -100,6 +116,16 @@ class Calibration:
             assert view is not None
             camera = self._pair(image, depth) if image and depth else stream.camera(view.size)
             self._known = {(image, depth): (camera, stream.frame_id(view))}
+            for name, given, seen in (
+                ("image", self._image.given, image),
+                ("depth", self._depth.given, depth),
+            ):
+                if given and seen and all(given.size) and not any(given.roi) and given.size != seen.size:
+                    self._warn(
+                        "the {}'s calibration is for {}x{}, and is scaled to {}x{}".format(
+                            name, *given.size, *seen.size
+                        )
+                    )
         return self._known[image, depth]
 
     def _look_up(self) -> Pose | None:
@@ -109,10 +135,9 @@ class Calibration:
         except MissingTransform:
             return None
 
-    def _add_info(self, stream: _Stream, message: Any) -> None:
-        info = CameraInfo.from_message(message)
-        if info != stream.info:
-            stream.info, self._known = info, {}
+    def _add_info(self, stream: _Stream, info: CameraInfo) -> None:
+        if info != stream.published:
+            stream.published, self._known = info, {}
 
     def _pair(self, image: View, depth: View) -> Camera | Rig:
         camera = self._image.camera(image.size)
@@ -120,11 +145,28 @@ class Calibration:
             depth_camera = self._depth.camera(depth.size)
             transform = self._transform(self._image.frame_id(image), self._depth.frame_id(depth))
             return Rig(camera, depth_camera, transform[:3, :3], transform[:3, 3])
+        if self._depth.given:
+            return Rig(camera, self._depth.camera(depth.size))
+        if self._registration == "auto" and not is_registered(self._depth.topic) and self._views_differ():
+            self._warn(
+                f"{self._depth.topic} has the image's frame, but its camera_info another field of view; "
+                "using that, from the same place. Set depth_to_image if the cameras are apart, "
+                "or registration to 'registered' if it is the camera_info that is wrong"
+            )
+            return Rig(camera, self._depth.camera(depth.size))
         # Registered depth has the image's view, whatever its own camera_info says: one driver's is wrong.
-        own_view = depth.size != image.size and self._depth.info and self._depth.info.size == depth.size
+        own = self._depth.published
+        own_view = depth.size != image.size and own and own.size == depth.size and not self._image.given
+        if depth.size != image.size and not own_view and self._image.info and not all(self._image.info.size):
+            sizes = "the image is {}x{} but the depth is {}x{}".format(*image.size, *depth.size)
+            raise ValueError(f"{sizes}; state the calibration's size, or give the depth its own")
         stream = self._depth if own_view else self._image
         depth_camera = stream.camera(depth.size, self._depth.rectified)
         return camera if (depth_camera, depth.size) == (camera, image.size) else Rig(camera, depth_camera)
+
+    def _views_differ(self) -> bool:
+        image, depth = self._image.published or self._image.given, self._depth.published
+        return bool(image and depth and image.differs_in_view(depth))
 
     def _is_registered(self, camera: Camera, image: View, depth: View) -> bool:
         if self._registration != "auto":
@@ -156,3 +198,7 @@ class Calibration:
             )
         self._warn(f"TF has no transform {between}; using this camera model's nominal one")
         return pose_matrix(nominal)
+
+
+def _as_matrix(pose: Sequence[float] | Array) -> Array:
+    return np.asarray(pose) if np.shape(pose) == (4, 4) else pose_matrix(list(pose))

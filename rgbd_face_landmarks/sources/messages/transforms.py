@@ -73,7 +73,8 @@ class _Link:
             other = max(bisect_right(stamps, stamps[-1] - beyond) - 1, 0)
         else:
             other = min(bisect_left(stamps, stamps[0] + beyond), len(stamps) - 1)
-        at_rest = other != nearest and self.poses[other] == self.poses[nearest]
+        recent = self.poses[other:] if late else self.poses[: other + 1]
+        at_rest = len(recent) > 1 and recent.count(recent[0]) == len(recent)
         if (extrapolate or not late) and beyond <= (LONGEST_REST if at_rest else MOST_EXTRAPOLATION):
             measured = 2 * abs(stamps[nearest] - stamps[other]) >= beyond
             return self._between(nearest, other, stamp) if measured else self._sample(nearest)
@@ -136,11 +137,16 @@ class Transforms:
 
     def is_static(self, target: str, source: str) -> bool:
         """Whether /tf_static alone connects the two, so that /tf need not be listened to."""
+        children = self.children_between(target, source)
+        return bool(children) and all(self._links[child].static for child in children)
+
+    def children_between(self, target: str, source: str) -> list[str]:
+        """The child frames of the links that connect the two; none if nothing does."""
         try:
             up, down = self._path(target.lstrip("/"), source.lstrip("/"))
         except MissingTransform:
-            return False
-        return all(link.static for link in up + down)
+            return []
+        return [link.child for link in up + down]
 
     def _path(self, target: str, source: str) -> tuple[list[_Link], list[_Link]]:
         """The links from `source` up to the nearest shared frame, and from there down to `target`."""

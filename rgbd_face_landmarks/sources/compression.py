@@ -1,17 +1,14 @@
-"""Decompression of a bag's chunks, messages and files, within a limit."""
+"""Decompression of chunks, messages and files, within a limit."""
 
 import bz2
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import lz4.frame
-from rosbags.rosbag1 import reader as ros1_reader
-from rosbags.rosbag2 import storage_mcap
 
-from ...base.limits import MAX_IMAGE_PIXELS
+from ..base.limits import MAX_IMAGE_PIXELS
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -58,17 +55,12 @@ def decompress(method: str, data: bytes, stated_size: int = 0) -> bytes:
     return b"".join(pieces)
 
 
-def decompress_file(source: Path, target: Path) -> None:
+def decompress_file(source: Path, plain: IO[bytes]) -> None:
     """A file that is cut short gives its beginning, and the storage reader then says where it ends."""
-    with zstd.open(source, "rb") as packed, target.open("wb") as plain:
+    with zstd.open(source, "rb") as packed:
         try:
             while piece := packed.read1(_PIECE):
                 plain.write(piece)
         except (EOFError, zstd.ZstdError):
             pass
-
-
-def limit_rosbags() -> None:
-    """rosbags unpacks a chunk whole before it looks at its size, and has no option to do otherwise."""
-    storage_mcap.DECOMPRESSORS.update({method: partial(decompress, method) for method in ("lz4", "zstd")})
-    ros1_reader.decompressors.update({method: partial(decompress, method) for method in ("lz4", "bz2")})
+    plain.flush()

@@ -1,0 +1,1 @@
+"""Where the results of `run` go."""

@@ -1,0 +1,1 @@
+"""Photographs, video files and live cameras: what people try first, without ROS."""
