@@ -4,6 +4,8 @@
 SHELL := bash
 PYTHON ?= python3
 WHEELS ?= kilted
+# More for pip to install. Tests of the optional parts skip without their packages.
+ALSO ?=
 export RGBD_FACES_DATA ?= $(abspath $(wildcard ../shared/data))
 
 SOURCED_ROS := $(ROS_DISTRO)
@@ -49,7 +51,7 @@ ifdef SOURCED_ROS
 # system's Python, so it finds the environment's packages through PYTHONPATH.
 $(BUILD)/setup.bash: setup.py
 	$(PYTHON) -m venv --system-site-packages $(VENV)
-	$(PIP) --editable '.[test]' colcon-output colcon-ros 'coverage>=7.6.1' 'opencv-python-headless<5' \
+	$(PIP) --editable '.[test]' $(ALSO) colcon-output colcon-ros 'coverage>=7.6.1' 'opencv-python-headless<5' \
 		"numpy==$$($(PYTHON) -c 'import numpy; print(numpy.__version__)')"
 	@mkdir -p $(BUILD)/install && touch $(BUILD)/install/local_setup.sh
 	@printf 'source "%s/bin/activate"\nexport PYTHONPATH="%s:$$PYTHONPATH"\nsource "%s/install/local_setup.sh"\n' \
@@ -58,7 +60,7 @@ else
 $(BUILD)/setup.bash: setup.py wheels/$(WHEELS).txt
 	@echo "No ROS is sourced: installing the $(WHEELS) wheels into $(BUILD). This takes a few minutes, once."
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) --editable '.[test]' --requirement wheels/$(WHEELS).txt
+	$(PIP) --editable '.[test]' $(ALSO) --requirement wheels/$(WHEELS).txt
 	@# The wheels name the Python of the machine that built them.
 	@sed -i 's#"/opt/python/[^"]*"#""#' $(VENV)/share/*/cmake/*generator_pyExport.cmake
 	@touch $(VENV)/local_setup.sh

@@ -14,8 +14,10 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=["rgbd_face_landmarks*"]),
-    package_data={"": ["*.npz", "*.yaml", "configs/*.yaml", "demo_clip/*.*", "demo_clip/*/*"]},
+    package_data={"": ["*.npz", "*.yaml", "configs/*.yaml", "demo_clip/*.*", "demo_clip/*/*", "lists/*"]},
     install_requires=[
+        "apsw",
+        "av>=14.2",
         "backports.zstd; python_version < '3.14'",
         "lz4",
         "matplotlib>=3.5",
@@ -28,6 +30,11 @@ setup(
         "threadpoolctl>=3",
         "tqdm>=4.57",
     ],
-    extras_require={"test": ["hypothesis", "mypy", "pytest>=7", "ruff", "types-PyYAML", "types-tqdm"]},
+    extras_require={
+        "realsense": ["pyrealsense2"],
+        "show": ["rerun-sdk>=0.47"],
+        "test": ["hypothesis", "mypy", "pandas", "pytest>=7", "ruff", "types-PyYAML", "types-tqdm"],
+        "train": ["torch>=2.9"],
+    },
     entry_points={"console_scripts": ["rgbd-faces = rgbd_face_landmarks.cli.main:main"]},
 )

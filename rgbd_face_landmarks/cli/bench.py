@@ -81,13 +81,13 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _scenes(data: Path) -> "Scenes":
-    from ..sources.bags.frames import BagOptions
+    from ..sources.options import SourceOptions
     from ..sources.recording import open_recording
     from ..studies.speed.frames import recorded_scenes, standard_scenes
 
     if (data / "biwi" / "01").is_dir():
         return standard_scenes(data)
-    with open_recording(data, BagOptions(), log.warning) as recording:
+    with open_recording(data, SourceOptions(), log.warning) as recording:
         frames = list(islice(recording, RECORDING_FRAMES))
     if data.resolve() != DEMO_CLIP.resolve():
         return recorded_scenes(str(data), frames)

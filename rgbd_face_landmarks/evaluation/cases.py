@@ -11,10 +11,10 @@ from ..base.files import PathLike, listing
 from ..datasets import Sample, layout_of, read_dataset
 from ..datasets.rooms import read_rooms, room_folders
 from ..datasets.sample import extent
-from ..sources.bags.frames import BagOptions
 from ..sources.bags.storage import bag_files
 from ..sources.folders.plain import is_frame_folder
 from ..sources.frame import Frame
+from ..sources.options import SourceOptions
 from ..sources.recording import open_recording
 from .counts import score_face_counts
 from .landmarks import score_300w, score_alignment, score_lidf_unseen, score_wide_angles
@@ -54,7 +54,7 @@ class Choices:
     seed: int = 0
     eyes: tuple[int, int] | None = None
     people: int | None = None
-    recording: BagOptions = field(default_factory=BagOptions)
+    recording: SourceOptions = field(default_factory=SourceOptions)
 
 
 @dataclass(frozen=True)

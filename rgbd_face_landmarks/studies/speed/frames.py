@@ -9,8 +9,8 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.geometry.camera import Camera, Rig
+from ...base.geometry.depth import millimetres
 from ...datasets import read_dataset
-from ...evaluation.scenes import millimetres
 from ...sources.calibration.camera_info import Size
 from ...sources.folders.biwi import read_biwi
 from ...sources.folders.plain import read_folder
@@ -74,7 +74,7 @@ def registered(frame: Frame) -> Frame:
     inside = ((pixels >= 0) & (pixels < frame.image.shape[1::-1])).all(axis=1) & (points[:, 2] > 0)
     nearest = np.full(frame.image.shape[:2], np.inf)
     np.minimum.at(nearest, (pixels[inside, 1], pixels[inside, 0]), points[inside, 2])
-    return replace(frame, depth=np.rint(millimetres(nearest)).astype(np.uint16), camera=rig.image_camera)
+    return replace(frame, depth=millimetres(nearest), camera=rig.image_camera)
 
 
 def four_times(frame: Frame, centre: Array) -> Frame:
