@@ -15,7 +15,7 @@ PATCH_SPACING = 32.0  # millimetres between patches
 RELIEF = 250  # millimetres; anything further behind a patch's centre, and any hole, counts as this far
 LEAST_FALL = 20  # millimetres
 NO_DEPTH = 65535
-NEAREST_HEAD, FARTHEST_HEAD = 300, 30_000  # millimetres
+NEAREST_HEAD, FARTHEST_HEAD = 130, 30_000  # millimetres
 U32 = np.uint32
 
 

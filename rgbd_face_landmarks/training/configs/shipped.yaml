@@ -1,5 +1,5 @@
 # The shipped model. `rgbd-faces train all` starts from these settings.
-scenes: 24000
+scenes: 15000
 faces: 240000
 landmarks:
   views: [0, 33, 66]

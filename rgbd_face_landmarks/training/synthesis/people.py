@@ -70,7 +70,7 @@ def _groomed(heads: Heads, vertices: Array, bearded: bool, rng: Random) -> Mesh:
     hair = scalp * thickness * (1 + 0.3 * waves(vertices, rng, 0.12) + 0.12 * waves(vertices, rng, 0.03))
     outward = vertices - SKULL
     raised = vertices + outward * (hair / np.linalg.norm(outward, axis=1))[:, None]
-    dropout = scalp * rng.choice([0.0, 0.15, 0.4, 0.8], p=(0.35, 0.3, 0.25, 0.1))
+    dropout = scalp * rng.choice([0.0, 0.15, 0.4, 0.8], p=(0.5, 0.25, 0.17, 0.08))
     if bearded:
         beard = (
             _ramp(-0.055 - z, 0.04)
@@ -153,6 +153,11 @@ def _arm(side: int, width: float, raised: bool, rng: Random) -> list[Mesh]:
     if not raised:
         elbow = shoulder + rng.normal((0.02, side * 0.05, -0.27), 0.04)
         wrist = elbow + rng.normal((0.12, 0, -0.12), 0.1)
+    elif rng.random() < 0.35:  # pointing or reaching
+        direction = rng.normal((1, -0.2 * side, 0.1), 0.5)
+        direction /= np.linalg.norm(direction)
+        elbow = shoulder + 0.28 * direction
+        wrist = elbow + 0.25 * direction + rng.normal(0, 0.05, 3)
     else:
         elbow = shoulder + rng.normal((0.1, side * 0.12, 0.02), (0.08, 0.08, 0.15))
         wrist = rng.normal((-0.05, side * 0.13, -0.08), (0.1, 0.07, 0.11))
@@ -161,8 +166,8 @@ def _arm(side: int, width: float, raised: bool, rng: Random) -> list[Mesh]:
 
 
 def body(rng: Random, raised_hands: bool = False) -> Mesh:
-    width, chest = rng.uniform(0.16, 0.23), rng.uniform(0.1, 0.16)
-    top = rng.uniform(-0.2, -0.14)
+    width, chest = rng.uniform(0.15, 0.23), rng.triangular(0.08, 0.1, 0.16)
+    top = rng.uniform(-0.21, -0.13)
     torso = blob((-0.1, 0, top - 0.36), (chest, width, 0.35), rng.uniform(0.5, 0.8), 17)
     shoulders = blob((-0.115, 0, top - 0.1), (chest * 0.8, width + 0.04, 0.1), 0.9, 11)
     pieces = [crumpled(piece, rng, rng.uniform(0.001, 0.008), 0.12) for piece in (torso, shoulders)]
@@ -199,12 +204,15 @@ def person(heads: Heads, vertices: Array, features: set[str], head_turn: Array, 
     return [whole._replace(vertices=bent), body(rng, "raised hands" in features).moved(head_turn.T, shift)]
 
 
-def random_view(rng: Random) -> Array:
-    """A head's rotation relative to the viewing ray. One in four faces away."""
+def random_yaw(rng: Random) -> float:
+    """One head in four faces away."""
     yaw = rng.normal(0, 25) if rng.random() < 0.4 else rng.uniform(-88, 88)
-    if rng.random() < 0.25:
-        yaw = rng.uniform(115, 245)
+    return float(np.radians(rng.uniform(115, 245) if rng.random() < 0.25 else yaw))
+
+
+def random_view(rng: Random) -> Array:
+    """A head's rotation relative to the viewing ray."""
     pitch, roll = np.clip(rng.normal(0, (24, 15)) * rng.choice([0.6, 1.3]), (-65, -58), (65, 58))
     # The limits need examples too, which a normal distribution hardly gives.
     pitch, roll = np.where(rng.random(2) < (0.16, 0.3), rng.uniform(-1, 1, 2) * (68, 62), (pitch, roll))
-    return from_angles(*np.radians([yaw, pitch, roll]))
+    return from_angles(random_yaw(rng), *np.radians([pitch, roll]))

@@ -30,7 +30,7 @@ def _room(camera: Camera, upright: Array, behind: float, things: int, rng: Rando
         floor = upright @ from_vector(np.array([0, -np.pi / 2, 0]))
         meshes.append(clutter.wall(rng).moved(floor, -upright[:, 2] * rng.uniform(0.7, 1.6)))
     for _ in range(things):
-        distance = max(behind + rng.normal(0.1, 0.6), rng.uniform(0.6, 0.9))
+        distance = max(behind + rng.normal(0.1, 0.6), min(rng.uniform(0.6, 0.9), 2 * behind))
         meshes.append(clutter.random_thing(rng).moved(upright, _somewhere(camera, distance, rng)))
     return meshes
 
@@ -79,21 +79,25 @@ def random_scene(heads: Heads, expressions: Array, rng: Random) -> Arrays:
     """`depth`, `lens`, and for each of MAX_PEOPLE slots a `pose` (NaN if empty) and its `exposure`."""
     focal = rng.choice([365.0, 525.0, 580.0, rng.uniform(250, 700)]) * rng.uniform(0.95, 1.05)
     camera = Camera(focal, focal, *rng.normal((WIDTH / 2, HEIGHT / 2), focal * 0.13))
-    upright = from_angles(0, rng.normal(0, 0.25), rng.normal(0, 0.06 if rng.random() < 0.82 else 0.6))
-    typical = np.exp(rng.uniform(np.log(0.55), np.log(3.6)))
+    tilt = rng.normal(0, 0.2) if rng.random() < 0.65 else rng.uniform(-0.5, 0.8)  # positive from above
+    upright = from_angles(0, tilt, rng.normal(0, 0.06 if rng.random() < 0.8 else 0.55))
+    typical = np.exp(np.interp(rng.random(), (0, 0.05, 0.5, 1), np.log((0.22, 0.55, 1.6, 3.9))))
     poses = np.full((MAX_PEOPLE, 3, 4), np.nan)
     faces: list[Array] = []
     head_meshes: list[Mesh] = []
     meshes: list[Mesh] = []
     empty = rng.random() < (0.33 if typical > 1 else 0.1)
     for _ in range(0 if empty else 2 * MAX_PEOPLE):
-        position = _somewhere(camera, max(typical * rng.lognormal(0, 0.15), 0.42), rng)
+        position = _somewhere(camera, max(typical * rng.lognormal(0, 0.15), 0.2), rng)
         apart = (
             np.linalg.norm(poses[:, :2, 3] / poses[:, 2:, 3] - position[:2] / position[2], axis=1) * typical
         )
         if len(faces) == MAX_PEOPLE or (apart < rng.uniform(0.2, 0.45)).any():
             continue
         rotation = along_ray(*position)[:, :3] @ people.random_view(rng)
+        if rng.random() < 0.45:  # most people hold their heads about level in the room
+            level = from_angles(people.random_yaw(rng), rng.normal(0.1, 0.2), rng.normal(0, 0.1))
+            rotation = upright @ FACING_CAMERA.T @ level
         heading = upright.T @ rotation[:, 0]
         torso_yaw = np.arctan2(heading[1], heading[0])
         torso_yaw -= np.clip(torso_yaw * rng.uniform(-0.2, 1) + rng.normal(0, 0.3), -1.2, 1.2)

@@ -32,7 +32,7 @@ def resample(image: Array, places: Array, how: int = cv2.INTER_LINEAR) -> Array:
     return cv2.remap(image, across, down, how, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _smooth_surfaces(depth: Array, sigma: float, jump: float) -> Array:
+def _smooth_surfaces(depth: Array, sigma: float, jump: Array | float) -> Array:
     """Blur, except across steps deeper than `jump`."""
     valid = (depth > 0).astype(np.float32)
     blurred = cv2.GaussianBlur(depth, (0, 0), sigma) / (cv2.GaussianBlur(valid, (0, 0), sigma) + 1e-6)
@@ -59,17 +59,28 @@ def _shadowed(disparity: Array, baseline_pixels: float) -> Array:
     return seen_at < np.maximum.accumulate(seen_at, axis=1) - 1.5
 
 
+def _fattened(depth: Array, side: int) -> Array:
+    """A matching window takes the nearer surface: it fattens things, and closes gaps and small holes."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+    far = np.where(depth > 0, depth, np.float32(1e5))
+    nearest = cv2.erode(far, disc)
+    fat = cv2.medianBlur(np.where(far - nearest > 12 * side, nearest, far), 5)
+    return np.where(fat < 1e5, fat, np.float32(0))
+
+
 def structured_light(depth: Array, focal: float, rng: Random) -> Array:
-    """Kinect v1: blurred and stepped disparity, ragged edges, shadows, and holes on steep surfaces."""
-    if rng.random() < 0.5:
-        # The correlation window fattens near things and closes narrow gaps.
-        nearest = cv2.erode(np.where(depth > 0, depth, np.float32(1e5)), np.ones((3, 3), np.uint8))
-        depth = np.where((nearest < 1e5) & (np.abs(depth - nearest) > 40), nearest, depth)
-    depth = _ragged(_smooth_surfaces(depth, rng.uniform(1.0, 2.5), 20), rng, rng.uniform(0.5, 1.4))
+    """Kinect v1 and Xtion: fat outlines, blurred and stepped disparity, stripes, shadows and holes."""
+    if rng.random() < 0.8:
+        depth = _fattened(depth, int(rng.choice([3, 5, 7], p=(0.4, 0.4, 0.2))))
+    depth = _smooth_surfaces(depth, rng.uniform(1.0, 3.0), 12 + depth * rng.uniform(0.005, 0.02))
+    depth = _ragged(depth, rng, rng.uniform(0.4, 1.2))
     disparity = np.where(depth > 0, KINECT_DISPARITY / (depth + 1e-3), 0)
     lost = _shadowed(disparity, 75 * focal / KINECT_DISPARITY) | (depth == 0)
-    lost |= _slope(depth, focal) * (1 + 0.4 * noise(depth.shape, rng, 3)) > rng.uniform(4, 30)
-    disparity += rng.uniform(0.2, 0.45) * noise(depth.shape, rng, 3) + 0.12 * noise(depth.shape, rng)
+    if rng.random() < 0.5:
+        lost |= _slope(depth, focal) * (1 + 0.4 * noise(depth.shape, rng, 3)) > rng.uniform(4, 30)
+    disparity += rng.uniform(0.2, 0.5) * noise(depth.shape, rng, rng.uniform(3, 7))
+    stripes = np.repeat(noise((1, depth.shape[1] // 8 + 1), rng), 8, axis=1)[:, : depth.shape[1]]
+    disparity += 0.1 * noise(depth.shape, rng) + rng.uniform(0, 0.35) * stripes
     return np.where(lost, 0, KINECT_DISPARITY / np.maximum(np.rint(disparity), 1)).astype(np.float32)
 
 
@@ -90,15 +101,19 @@ def time_of_flight(depth: Array, focal: float, rng: Random) -> Array:
 
 
 def stereo(depth: Array, focal: float, rng: Random) -> Array:
-    """RealSense and the like: wavy, over-smoothed surfaces."""
-    depth = _ragged(_smooth_surfaces(depth, rng.uniform(1.5, 3.0), rng.uniform(20, 80)), rng, 1.5)
-    lost = _shadowed(np.where(depth > 0, 1 / (depth + 1e-3), 0), 50 * focal)
-    waves = rng.uniform(1.0, 2.8) * (depth / 1000) ** 2 * noise(depth.shape, rng, rng.uniform(5, 10))
+    """RealSense and the like: wavy blobs with little relief, which run into whatever is near behind them."""
+    depth = _fattened(depth, int(rng.choice([3, 5])))
+    if rng.random() < 0.5:
+        depth = _ragged(depth, rng, rng.uniform(0.5, 1.5))
+    depth = _smooth_surfaces(depth, rng.uniform(2.0, 5.5), 15 + depth * rng.uniform(0.01, 0.05))
+    lost = _shadowed(np.where(depth > 0, 1 / (depth + 1e-3), 0), rng.uniform(0, 50) * focal)
+    depth = _smooth_surfaces(depth, rng.uniform(1.0, 2.5), depth**2 * rng.uniform(1e-5, 8e-5))
+    waves = rng.uniform(0.5, 2.5) * (depth / 1000) ** 2 * noise(depth.shape, rng, rng.uniform(6, 16))
     return np.where(lost, 0, depth + waves).astype(np.float32)
 
 
 def any_sensor(depth: Array, focal: float, rng: Random) -> Array:
-    sensor = (structured_light, time_of_flight, stereo)[rng.choice(3, p=(0.5, 0.33, 0.17))]
+    sensor = (structured_light, time_of_flight, stereo)[rng.choice(3, p=(0.46, 0.3, 0.24))]
     measured = sensor(depth, focal, rng)
     if rng.random() < 0.15:
         step = rng.uniform(3, 10)  # recordings that were stored coarsely
