@@ -10,11 +10,17 @@ from ...base.arrays import Array
 from ...base.geometry.linear import along_ray
 from ..workshop import Random
 
+SKIN, HAIR, VEIL, HEADWEAR, CLOTH = range(5)  # skin fades into hair; a veil is long hair or a scarf
+
 
 class Mesh(NamedTuple):
     vertices: Array
     triangles: Array
     dropout: Array | float = 0.0  # 0 to 1: how readily the surface returns no depth
+    material: Array | float = CLOTH
+
+    def made_of(self, material: Array | float) -> "Mesh":
+        return self._replace(material=material)
 
     def moved(self, rotation: Array, translation: ArrayLike = 0.0) -> "Mesh":
         return self._replace(vertices=self.vertices @ rotation.T + translation)
@@ -28,6 +34,7 @@ def join(meshes: list[Mesh]) -> Mesh:
             np.int32
         ),
         np.concatenate([np.broadcast_to(mesh.dropout, len(mesh.vertices)) for mesh in meshes]),
+        np.concatenate([np.broadcast_to(mesh.material, len(mesh.vertices)) for mesh in meshes]),
     )
 
 

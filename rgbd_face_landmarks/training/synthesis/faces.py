@@ -16,10 +16,12 @@ from . import imaging
 from .sensors import any_sensor, noise, resample
 
 MAX_TURN = np.radians(48)  # further than this, too much that the photograph does not show comes into view
-_MIRROR_OPTICAL, _MIRROR_FACE = np.diag([-1.0, 1, 1]), np.diag([1.0, -1, 1])
+MIRROR_OPTICAL, MIRROR_FACE = np.diag([-1.0, 1, 1]), np.diag([1.0, -1, 1])
 
 
 class FaceRenderer:
+    PER_METRE = 1.5 * FACE_SIZE / 0.14  # the finest that a photograph is kept
+
     def __init__(self, heads: Heads, photos: Photos) -> None:
         photos = photos.trusted()
         self.paths = photos.paths
@@ -36,7 +38,7 @@ class FaceRenderer:
     def _load(self, index: int, path: str) -> Array:
         """The photograph, shrunk so that sampling it into a crop aliases little."""
         image = np.asarray(cv2.imread(path))
-        factor = min(1.5 * FACE_SIZE / 0.14 / self.fits["scale"][index], 1.0)
+        factor = min(self.PER_METRE / self.fits["scale"][index], 1.0)
         self.fits["scale"][index] *= factor
         self.fits["origin"][index] = (self.fits["origin"][index] + 0.5) * factor - 0.5
         return cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
@@ -201,7 +203,7 @@ def mirrored(samples: Arrays, mirror: Array = MIRROR) -> Arrays:
     flipped["landmarks"] = samples["landmarks"][..., mirror, :] * np.array([-1, 1], np.float32)
     flipped["landmarks"][..., 0] += SIZE - 1
     if "rotation" in samples:
-        flipped["rotation"] = _MIRROR_OPTICAL @ samples["rotation"] @ _MIRROR_FACE
+        flipped["rotation"] = MIRROR_OPTICAL @ samples["rotation"] @ MIRROR_FACE
     return flipped
 
 

@@ -27,6 +27,14 @@ def dead_leaves(rng: Random) -> Array:
     return cv2.blur(image, (int(rng.integers(2, 7)),) * 2)
 
 
+def scrap(photos: list[Array], rng: Random) -> Array:
+    """A square of any size from one of some photographs."""
+    photo = photos[rng.integers(len(photos))]
+    side = int(min(photo.shape[:2]) * rng.uniform(0.12, 0.7))
+    top, left = (int(rng.integers(length - side + 1)) for length in photo.shape[:2])
+    return photo[top : top + side, left : left + side]
+
+
 def blend(under: Array, over: Array, mask: Array, feather: int = 2) -> Array:
     alpha = cv2.blur(mask.astype(np.float32), (feather, feather))
     return under + alpha * (over - under)

@@ -10,7 +10,7 @@ from ...base.geometry.rotations import from_angles, from_vector
 from ...model.scheme import SELLION
 from ..meshes.heads import FACE, HEAD_AND_NECK, IDENTITY_MODES, Heads
 from ..meshes.raster import vertex_normals
-from ..meshes.solids import Mesh, blob, crumpled, join, lathe, limb, waves
+from ..meshes.solids import HAIR, HEADWEAR, SKIN, VEIL, Mesh, blob, crumpled, join, lathe, limb, waves
 from ..workshop import Random
 
 NECK_PIVOT = np.array([-0.095, 0.0, -0.085])
@@ -71,6 +71,7 @@ def _groomed(heads: Heads, vertices: Array, bearded: bool, rng: Random) -> Mesh:
     outward = vertices - SKULL
     raised = vertices + outward * (hair / np.linalg.norm(outward, axis=1))[:, None]
     dropout = scalp * rng.choice([0.0, 0.15, 0.4, 0.8], p=(0.5, 0.25, 0.17, 0.08))
+    hairy = _ramp(hair, 0.003)
     if bearded:
         beard = (
             _ramp(-0.055 - z, 0.04)
@@ -79,11 +80,12 @@ def _groomed(heads: Heads, vertices: Array, bearded: bool, rng: Random) -> Mesh:
             * (heads.parts <= HEAD_AND_NECK)
         )
         raised += beard[:, None] * np.array([0.6, 0, -0.8]) * rng.uniform(0.005, 0.035)
+        hairy = np.maximum(hairy, _ramp(beard, 0.5))
         dropout = dropout + beard * rng.uniform(0, 0.4)
     # Real faces differ from every face that the model can make.
     detail = 0.0007 * waves(vertices, rng, 0.06) + 0.0004 * waves(vertices, rng, 0.025)
     return Mesh(
-        raised + vertex_normals(vertices, heads.triangles) * detail[:, None], heads.triangles, dropout
+        raised + vertex_normals(vertices, heads.triangles) * detail[:, None], heads.triangles, dropout, hairy
     )
 
 
@@ -145,7 +147,7 @@ def hand(wrist: Array, rng: Random) -> Mesh:
     for y in (-0.03, -0.01, 0.01, 0.03):
         tip = np.array([0.06 * curl, y * (1 + spread), 0.18 - 0.09 * curl])
         pieces.append(limb(np.array([0, y, 0.09]), tip, 0.009))
-    return join(pieces).moved(from_vector(rng.normal(0, (0.6, 0.6, 1.5))), wrist)
+    return join(pieces).made_of(SKIN).moved(from_vector(rng.normal(0, (0.6, 0.6, 1.5))), wrist)
 
 
 def _arm(side: int, width: float, raised: bool, rng: Random) -> list[Mesh]:
@@ -185,23 +187,33 @@ def body(rng: Random, raised_hands: bool = False) -> Mesh:
     return join(pieces)
 
 
-def person(heads: Heads, vertices: Array, features: set[str], head_turn: Array, rng: Random) -> list[Mesh]:
-    """The head with all it wears (its own `vertices` first), and the body, `head_turn` apart."""
+def dressed_head(heads: Heads, vertices: Array, features: set[str], head_turn: Array, rng: Random) -> Mesh:
+    """The head with all that it wears, its own `vertices` first, turned by `head_turn` from its body."""
     head = [_groomed(heads, vertices, "beard" in features, rng)]
     if "long hair" in features:
-        head.append(_long_hair(rng) if rng.random() < 0.55 else _sleek_hair(rng))
+        head.append((_long_hair(rng) if rng.random() < 0.55 else _sleek_hair(rng)).made_of(VEIL))
     if "headwear" in features:
-        head += _headwear(rng)
+        head += [piece.made_of(HEADWEAR) for piece in _headwear(rng)]
     if "glasses" in features:
-        head += _glasses(rng)
+        head += [lens.made_of(HEADWEAR) for lens in _glasses(rng)]
     if "bun" in features:
-        head.append(blob(SKULL + rng.normal((-0.11, 0, 0.04), 0.03), rng.uniform(0.03, 0.06, 3)))
+        head.append(
+            blob(SKULL + rng.normal((-0.11, 0, 0.04), 0.03), rng.uniform(0.03, 0.06, 3)).made_of(HAIR)
+        )
     whole = join(head)
     # The neck and long hair bend from the head's pose to the body's.
     follows_head = _ramp(whole.vertices[:, 2] + 0.41 * whole.vertices[:, 0] + 0.195, 0.055)[:, None]
-    shift = NECK_PIVOT - NECK_PIVOT @ head_turn
-    bent = follows_head * whole.vertices + (1 - follows_head) * (whole.vertices @ head_turn + shift)
-    return [whole._replace(vertices=bent), body(rng, "raised hands" in features).moved(head_turn.T, shift)]
+    with_body = under_head(whole, head_turn).vertices
+    return whole._replace(vertices=with_body + follows_head * (whole.vertices - with_body))
+
+
+def under_head(torso: Mesh, head_turn: Array) -> Mesh:
+    return torso.moved(head_turn.T, NECK_PIVOT - NECK_PIVOT @ head_turn)
+
+
+def person(heads: Heads, vertices: Array, features: set[str], head_turn: Array, rng: Random) -> list[Mesh]:
+    head = dressed_head(heads, vertices, features, head_turn, rng)
+    return [head, under_head(body(rng, "raised hands" in features), head_turn)]
 
 
 def random_yaw(rng: Random) -> float:
