@@ -1,5 +1,6 @@
 """Frames for tests of the tracker, made from the demo clip or from real recordings."""
 
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -38,3 +39,23 @@ def before_a_wall(*layers, wall=3000):
         nearer = (layer > 0) & (layer < depth)
         image[nearer], depth[nearer] = colour[nearer], layer[nearer]
     return image, depth
+
+
+def alone(index=0, who=0):
+    """A frame of the clip with one person: the near one, or the far one."""
+    frame = clip()[index]
+    depth = frame.depth * ((frame.depth > 0) & (frame.depth < 1600))
+    columns = slice(360, None) if who == 0 else slice(0, 360)
+    depth[:, columns] = 0
+    return replace(frame, depth=depth)
+
+
+def seen_turned(image, depth, camera, turn):
+    """What the camera would see after turning in place; `turn` holds its new axes as columns."""
+    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    ahead = camera.rays(np.dstack(np.indices(depth.shape)[::-1])) @ turn[:, 2] * depth
+    warp, size = matrix @ turn.T @ np.linalg.inv(matrix), depth.shape[::-1]
+    return (
+        cv2.warpPerspective(image, warp, size, borderValue=(150, 150, 150)),
+        cv2.warpPerspective(ahead.astype(np.uint16), warp, size, flags=cv2.INTER_NEAREST),
+    )

@@ -1,39 +1,65 @@
-"""One frame as the caller gave it, checked. Nothing is copied or converted here."""
+"""One frame as the caller gave it, checked."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..base.arrays import Array
 from ..base.geometry.camera import Camera, Rig
-from ..base.limits import MAX_IMAGE_PIXELS, MAX_IMAGE_SIDE
+from ..base.kernels import kernel
+from ..base.limits import check_size
 
 SAME_PLACE = np.eye(3, 4)
 
 
-class Shot(NamedTuple):
-    """Without an image, the depth camera stands in for the image camera."""
+NO_DEPTH = np.zeros((0, 0), np.uint16)
 
-    image: Array | None
-    depth: Array
+
+class Shot(NamedTuple):
+    """Where one of image and depth is missing, the other's camera stands in for its camera."""
+
+    image: Array | None  # as it was given
+    picture: Array | None  # the same as networks take it: (H, W, C) uint8, contiguous and read-only
+    depth: Array  # NO_DEPTH for the image alone
     image_lens: Array
     depth_lens: Array
-    depth_to_image: Array
+    depth_to_image: Array  # (3, 4)
 
     @property
     def image_size(self) -> tuple[int, ...]:
         return (self.depth if self.image is None else self.image).shape[:2]
 
 
-def _check_size(name: str, array: Array) -> None:
-    height, width = array.shape[:2]
-    if not (
-        0 < height <= MAX_IMAGE_SIDE and 0 < width <= MAX_IMAGE_SIDE and height * width <= MAX_IMAGE_PIXELS
-    ):
-        raise ValueError(
-            f"the {name} is {width}x{height}; sides must be 1 to {MAX_IMAGE_SIDE}, "
-            f"with at most {MAX_IMAGE_PIXELS} pixels"
-        )
+@kernel
+def _tone_mapped(linear: Array) -> Array:
+    """16-bit infrared is linear and of any gain: expose for its highlights, and give it a camera's gamma."""
+    flat, counts = linear.ravel(), np.zeros(257, np.int64)
+    for i in range(0, len(flat), len(flat) // 2000 + 1):
+        counts[int(math.sqrt(flat[i]))] += 1
+        counts[256] += 1
+    white, above = 255, 0
+    while white > 0 and above + counts[white] <= counts[256] // 100:
+        white, above = white - 1, above + counts[white]
+    picture, gain = np.empty(linear.shape, np.uint8), np.float32(230 / (white + 1))
+    levels = picture.ravel()
+    for i in range(len(flat)):
+        levels[i] = np.int32(min(math.sqrt(np.float32(flat[i])) * gain, np.float32(255)))
+    return picture
+
+
+def picture_of(image: Array) -> Array:
+    """No copy is made of the usual image, whatever the order of its colours."""
+    if image.ndim == 2:
+        image = image[..., None]
+    elif image.strides[2] < 0 and image.shape[2] == 3:
+        image = image[..., ::-1]
+    picture = image.view() if image.flags.c_contiguous and image.flags.aligned else image.copy()
+    picture.flags.writeable = False
+    if picture.itemsize == 2:
+        return picture_of(_tone_mapped(picture))
+    return picture
 
 
 def _described(array: object) -> str:
@@ -50,7 +76,7 @@ def checked_image(image: object) -> Array:
         raise ValueError(
             f"the image must be a uint8 or uint16 array of 1, 3 or 4 channels, not {_described(image)}"
         )
-    _check_size("image", image)
+    check_size("image", image.shape[1], image.shape[0])
     return np.asarray(image) if image.dtype.isnative else image.astype(np.uint16)
 
 
@@ -63,7 +89,7 @@ def checked_depth(depth: object) -> Array:
         raise ValueError(
             f"depth must be a 2-D array of uint16 millimetres or float metres, not {_described(depth)}"
         )
-    _check_size("depth", depth)
+    check_size("depth", depth.shape[1], depth.shape[0])
     return np.asarray(depth if depth.ndim == 2 else depth[..., 0])
 
 
@@ -76,16 +102,41 @@ def check_registered(image: Array, depth: Array) -> None:
         )
 
 
-def checked_shot(image: Array | None, depth: Array, camera: Camera | Rig) -> Shot:
-    image, depth = None if image is None else checked_image(image), checked_depth(depth)
-    if isinstance(camera, Rig):
-        if image is not None:
-            return Shot(
-                image, depth, camera.image_camera.lens, camera.depth_camera.lens, camera.depth_to_image
-            )
-        camera = camera.depth_camera
-    elif not isinstance(camera, Camera):
+def checked_shot(image: Array | None, depth: Array | None, camera: Camera | Rig) -> Shot:
+    if not isinstance(camera, Camera | Rig):
         raise ValueError(f"the camera must be a Camera or a Rig, not {type(camera).__name__}")
-    elif image is not None:
-        check_registered(image, depth)
-    return Shot(image, depth, camera.lens, camera.lens, SAME_PLACE)
+    if image is None:
+        if depth is None:
+            raise ValueError("the image and the depth cannot both be None")
+        lens = (camera.depth_camera if isinstance(camera, Rig) else camera).lens
+        return Shot(None, None, checked_depth(depth), lens, lens, SAME_PLACE)
+    image = checked_image(image)
+    lens = (camera.image_camera if isinstance(camera, Rig) else camera).lens
+    if depth is None:
+        return Shot(image, picture_of(image), NO_DEPTH, lens, lens, SAME_PLACE)
+    depth = checked_depth(depth)
+    if isinstance(camera, Rig):
+        return Shot(image, picture_of(image), depth, lens, camera.depth_camera.lens, camera.depth_to_image)
+    check_registered(image, depth)
+    return Shot(image, picture_of(image), depth, lens, lens, SAME_PLACE)
+
+
+@kernel
+def _is_rigid(pose: Array) -> bool:
+    """Whether a pose's columns are at right angles, of unit length, and right-handed."""
+    miss = 0.0
+    for i in range(3):
+        j, k = (i + 1) % 3, (i + 2) % 3
+        miss += abs(pose[j, 0] * pose[k, 1] - pose[k, 0] * pose[j, 1] - pose[i, 2]) + 1e-12 * abs(pose[i, 3])
+        miss += abs(pose[0, i] ** 2 + pose[1, i] ** 2 + pose[2, i] ** 2 - 1)
+    return miss < 0.03
+
+
+def checked_pose(camera_pose: ArrayLike) -> Array:
+    """A copy, as (3, 4)."""
+    matrix = np.array(camera_pose, np.float64, order="C")
+    if not (matrix.shape == (4, 4) and matrix[3].tolist() == [0, 0, 0, 1] and _is_rigid(matrix[:3])):
+        raise ValueError(
+            f"camera_pose must be a 4x4 matrix of a rotation and a translation, not {matrix.tolist()}"
+        )
+    return matrix[:3]

@@ -5,10 +5,14 @@ from itertools import chain
 import numpy as np
 
 from ..base.arrays import Array
+from .decision import check_decision
+from .features import check_features
 from .scheme import COUNT
+from .sight import check_sight
 from .stages import (
     CHILD,
     LANES,
+    NODE_SIZE,
     SIZE,
     VOTE_SIZE,
     DepthFerns,
@@ -77,7 +81,7 @@ def _check_image_pose(model: PoseFerns) -> None:
 
 
 def _check_forest(forest: Forest) -> None:
-    trees, nodes, _ = _shaped("the forest's nodes", forest.nodes, np.int16, ANY, ANY, 6)
+    trees, nodes, _ = _shaped("the forest's nodes", forest.nodes, np.int16, ANY, ANY, NODE_SIZE)
     votes = _shaped("the forest's votes", forest.votes, np.float32, trees, ANY, VOTE_SIZE)[1]
     _shaped("the forest's gates", forest.gates, np.float64, trees)
     _require(
@@ -112,6 +116,13 @@ def check_model(model: Model) -> None:
         _check_image_pose(model.image_pose)
     if model.image_verifier is not None:
         _check_level(model.image_verifier, model.landmarker.starts.shape[1], 1)
+    if model.sight is not None:
+        check_sight(model.sight)
+    if model.features is not None:
+        check_features(model.features)
+    if model.decision is not None:
+        check_decision(model.decision)
+    _require(all(0 <= share <= 1 for share in model.shares), "a share is not from 0 to 1")
     if model.detector is not None:
         _check_forest(model.detector.forest)
         _check_depth_ferns(model.detector.refiner, 6)

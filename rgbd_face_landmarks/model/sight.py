@@ -16,7 +16,8 @@ READER_SIDE, READER_PIXEL = 64, 0.21 / 64
 SCORE, ACROSS, DOWN, LOG_SIZE = range(4)
 SHIFT_UNIT = 4.0  # pixels
 ROLL, JUDGE_OUTPUTS = 4, 5  # radians, clockwise in the image
-# The reader's: the log of its mean error in SHIFT_UNITs, the rotation to the ray (3, 3), the landmarks (68, 2).
+# The reader's: the log of its mean error in SHIFT_UNITs, the rotation to the ray (3, 3), the landmarks (68,
+# 2).
 LOG_ERROR, ROTATION, LANDMARKS = 4, 5, 14
 POINT_UNIT = 16.0  # pixels from the middle
 READER_OUTPUTS = LANDMARKS + 2 * COUNT

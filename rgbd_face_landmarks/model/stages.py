@@ -3,6 +3,9 @@
 from typing import NamedTuple
 
 from ..base.arrays import Array
+from .decision import Decision
+from .features import Features
+from .sight import Sight
 
 LANES = 16  # leaf widths are multiples of this
 
@@ -17,14 +20,16 @@ class Ferns(NamedTuple):
 
 
 CERTAIN = 1000  # a leaf's head probability is stored out of this
-CHILD = 5
+# A split has two spots of the patch (across, down), a threshold, and its first child. A leaf has its head
+# probability, and in the place of a child, -1 less the index of its vote.
+PROBABILITY, CHILD, NODE_SIZE = 0, 5, 6
 FORWARD, UP, WEIGHT, VOTE_SIZE = 3, 6, 9, 10  # where these start in a vote, after its offset
 
 
 class Forest(NamedTuple):
-    """A split is `ax ay bx by threshold first_child`. A leaf is `probability 0 0 0 0 -1-vote`."""
+    """Trees over patches of depth, whose leaves vote for where a head is."""
 
-    nodes: Array  # (trees, nodes, 6) int16
+    nodes: Array  # (trees, nodes, NODE_SIZE) int16
     votes: Array  # (trees, leaves, VOTE_SIZE) float32, in the frame of the patch's viewing ray
     gates: Array  # (trees,) the summed probability that a patch needs to go on after each tree
     min_mass: float  # the vote mass that makes a candidate
@@ -96,6 +101,13 @@ class Detector(NamedTuple):
     verifier: DepthFerns
 
 
+class Shares(NamedTuple):
+    """How much the ferns count beside the networks, from 0 to 1. Ferns that a user trained count alone."""
+
+    landmarks: float
+    rotation: float
+
+
 class Model(NamedTuple):
     """`align` needs the landmarker only; `detect` and `track` need every stage, and 68 points."""
 
@@ -103,3 +115,20 @@ class Model(NamedTuple):
     image_pose: PoseFerns | None = None
     image_verifier: Level | None = None
     detector: Detector | None = None
+    sight: Sight | None = None
+    features: Features | None = None
+    decision: Decision | None = None
+    shares: Shares = Shares(1.0, 1.0)
+
+
+class WholeModel(NamedTuple):
+    """A model that can find faces."""
+
+    landmarker: Landmarker
+    image_pose: PoseFerns
+    image_verifier: Level
+    detector: Detector
+    sight: Sight
+    features: Features
+    decision: Decision
+    shares: Shares

@@ -15,9 +15,10 @@ from ..base.arrays import Array
 from ..base.files import replacing
 from ..base.limits import MAX_MODEL_BYTES
 from .checks import check_model
-from .stages import Model
+from .scheme import COUNT
+from .stages import Model, Shares, WholeModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("shipped.npz")
 
 _CACHE_LINE, _HUGE_PAGE = 64, 2 << 20
@@ -81,6 +82,20 @@ def _packed(arrays: Mapping[str, Array]) -> dict[str, Array]:
     return packed
 
 
+def _from_format_1(arrays: dict[str, Array]) -> dict[str, Array]:
+    """Format 1 had no networks.
+
+    A model that finds faces takes the shipped ones, and its own ferns still count.
+    """
+    added = flatten(Shares(1.0, 1.0), "shares.")
+    if "detector.forest.nodes" in arrays:
+        with np.load(SHIPPED) as shipped:
+            added |= {
+                key: shipped[key] for key in shipped if key.startswith(("sight.", "features.", "decision."))
+            }
+    return added | arrays
+
+
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Check and write a model. An earlier file stays whole until the new one is."""
     check_model(model)
@@ -103,10 +118,21 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
                 for name in archive.namelist()
             }
         version = unflatten(int, arrays, "format_version.")
-        if version != FORMAT_VERSION:
-            raise ValueError(f"it has format {version}, and this release reads format {FORMAT_VERSION}")
+        if not 1 <= version <= FORMAT_VERSION:
+            raise ValueError(f"it has format {version}, and this release reads 1 to {FORMAT_VERSION}")
+        if version == 1:
+            arrays = _from_format_1(arrays)
         model = unflatten(Model, _packed(arrays))
         check_model(model)
     except _DAMAGE + _DAMAGE_IN_LIBRARIES as error:
         raise ModelError(f"{path} is not a usable model: {error}") from error
     return model
+
+
+def whole(model: Model) -> WholeModel:
+    """Raises ModelError for a model that cannot find faces."""
+    if any(stage is None for stage in model):
+        raise ModelError("this model has only landmarks, so it serves `align` but cannot find faces")
+    if model.landmarker.starts.shape[1] != COUNT:
+        raise ModelError(f"finding faces needs a model of {COUNT} landmarks")
+    return WholeModel._make(model)

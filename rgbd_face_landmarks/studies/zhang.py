@@ -8,13 +8,15 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.geometry.depth import window_around
 from ..base.geometry.linear import along_ray
-from ..base.geometry.rotations import angles
+from ..base.geometry.rotations import angles, blend
 from ..datasets import Sample
 from ..engine.detection.forest import HEAD_CENTRE, SHIFT_RADIUS
+from ..engine.detection.patches import coarse_grid
 from ..engine.detection.search import collect_votes, find_heads
-from ..engine.pipeline import crop_head
+from ..engine.landmarks.locating import crop_head
+from ..engine.pose.fusion import depth_weight
 from ..engine.pose.head import new_head
-from ..engine.pose.image_pose import depth_weight, fuse, image_rotation
+from ..engine.pose.image_pose import image_rotation
 from ..engine.shot import checked_shot
 from ..evaluation import score_300w, score_wide_angles
 from ..evaluation.running import inputs, labelled_face
@@ -30,11 +32,11 @@ from .cao import error_of
 from .lab import Lab, given
 
 
-def _vote_covariance(votes: Array, pose: Array) -> Array:
+def _vote_variance(votes: Array, pose: Array) -> float:
     """Of the rotations voted near a head, from how much averaging shortens their axes."""
     near = votes[np.linalg.norm(votes[:, :3] - pose @ (*HEAD_CENTRE, 1), axis=1) < 1.5 * SHIFT_RADIUS]
     mean = np.average(near, axis=0, weights=near[:, WEIGHT])
-    return np.eye(3) * (2 - np.linalg.norm(mean[FORWARD:UP]) - np.linalg.norm(mean[UP:WEIGHT])) / 2
+    return float(1.5 * (2 - np.linalg.norm(mean[FORWARD:UP]) - np.linalg.norm(mean[UP:WEIGHT])))
 
 
 def pose_sources(lab: Lab, samples: Sequence[Sample], on_depth: PoseFerns) -> Score:
@@ -52,14 +54,16 @@ def pose_sources(lab: Lab, samples: Sequence[Sample], on_depth: PoseFerns) -> Sc
             continue
         pose = poses[gaps.argmin()]
         weight = depth_weight(
-            _vote_covariance(collect_votes(detector.forest, shot.depth, shot.depth_lens, 4.0), pose)
+            _vote_variance(
+                collect_votes(detector.forest, coarse_grid(shot.depth, shot.depth_lens), 4.0), pose
+            )
         )
         head = new_head(detector.head, window_around(shot.depth, shot.depth_lens, pose), pose)
         pixels, ray = crop_head(detector.head, shot, head)[0].pixels, along_ray(*pose[:, 3])[:, :3]
         rotations = {"forest": pose[:, :3], "head_fit": face.rotation}
         for name, ferns in [("depth_crop", on_depth)] + [("image", on_image)] * (shot.image is not None):
             rotations[name] = ray @ image_rotation(ferns, pixels)
-            rotations[f"forest_and_{name}"] = fuse(pose[:, :3], rotations[name], weight)
+            rotations[f"forest_and_{name}"] = blend(rotations[name], pose[:, :3], weight)
         for name, rotation in rotations.items():
             miss = np.abs(np.subtract(angles(rotation), angles(sample.rotation))).mean()
             errors.setdefault(name, []).append(float(np.degrees(miss)))

@@ -13,7 +13,7 @@ from ..base.geometry.depth import millimetres, window_around
 from ..base.geometry.rotations import from_vector
 from ..datasets import Sample
 from ..engine.alignment import crop_of
-from ..engine.pipeline import crop_head
+from ..engine.landmarks.locating import crop_head
 from ..engine.pose.head import new_head
 from ..engine.shot import checked_shot
 from ..model import scheme

@@ -7,18 +7,29 @@ from pathlib import Path
 import numpy as np
 from tqdm import trange
 
+from ..model.decision import Decision
+from ..model.network import Network
 from ..model.scheme import MIRROR
-from ..model.stages import DepthFerns, Detector, Forest, HeadModel, Level, Model, PoseFerns
+from ..model.sight import Sight
+from ..model.stages import DepthFerns, Detector, Forest, HeadModel, Level, Model, PoseFerns, Shares
+from ..model.storage import whole
 from .checkpoints import Checkpoints
 from .corpus import Corpus
+from .features.learning import learn_features
+from .learners.decision import EAGER, DecisionSettings, gather, learn_decision
 from .learners.depth_ferns import learn_depth_ferns
 from .learners.forest import label_scene, learn_forest
 from .learners.head_model import learn_head_model
 from .learners.image_pose import learn_image_pose
 from .learners.image_verifier import learn_image_verifier
 from .learners.landmarker import learn_landmarker, typical_shapes
+from .learners.network import import_torch
+from .learners.sight import SightSettings, learn_judge, learn_reader
 from .settings import Settings
+from .synthesis.painting import Painter
 from .workshop import Arrays, select
+
+SHARES = Shares(landmarks=0.7, rotation=0.0)
 
 
 def train_detector(corpus: Corpus, settings: Settings, checkpoints: Checkpoints) -> Detector:
@@ -66,8 +77,31 @@ def train_image_stages(corpus: Corpus, settings: Settings, checkpoints: Checkpoi
     return Model(landmarker, pose, verifier)
 
 
+def train_sight(corpus: Corpus, settings: SightSettings, checkpoints: Checkpoints) -> Sight:
+    examples = cache(lambda: (corpus.portraits(settings.portraits), corpus.rooms()))
+    checkpoints = checkpoints.given(settings.portraits, settings.judge)
+    judge = checkpoints.stage("judge", Network, lambda rng: learn_judge(*examples(), settings.judge, rng))
+    reader = checkpoints.given(settings.reader).stage(
+        "reader", Network, lambda rng: learn_reader(*examples(), judge, settings.reader, rng)
+    )
+    return Sight(judge, reader)
+
+
+def train_decision(corpus: Corpus, model: Model, settings: DecisionSettings, seed: int) -> Decision:
+    """It is quick, and rests on every other stage, so it is never kept."""
+    painter = Painter(corpus.portraits(settings.portraits, held_out=True), corpus.things)
+    scenes, rng = corpus.scenes(settings.scenes, held_out=True), np.random.default_rng(seed)
+    return learn_decision(gather(whole(model._replace(decision=EAGER)), scenes, painter, rng), settings)
+
+
 def train_from_assets(data: Path, settings: Settings, cache_folder: Path) -> Model:
     corpus = Corpus(data, cache_folder, settings.seed)
+    import_torch()  # so that its absence is told at once, not after the first hour
     checkpoints = Checkpoints(cache_folder / corpus.key / "checkpoints", settings.seed)
-    detector = train_detector(corpus, settings, checkpoints)
-    return train_image_stages(corpus, settings, checkpoints)._replace(detector=detector)
+    model = train_image_stages(corpus, settings, checkpoints)._replace(
+        detector=train_detector(corpus, settings, checkpoints),
+        sight=train_sight(corpus, settings.sight, checkpoints),
+        features=learn_features(corpus, settings.features, checkpoints),
+        shares=SHARES,
+    )
+    return model._replace(decision=train_decision(corpus, model, settings.decision, settings.seed))

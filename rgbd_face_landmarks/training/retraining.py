@@ -65,7 +65,8 @@ def train_landmarks(samples: Sequence[Sample], base: Model, settings: Settings, 
     faces = augmented(faces, settings.augmentation, rng)
     landmarker = learn_landmarker(faces, starts, mirror, plan, checkpoints)
     whole = starts.shape[1] == base.landmarker.starts.shape[1] == COUNT
-    return base._replace(landmarker=landmarker) if whole else Model(landmarker)
+    own = base.shares._replace(landmarks=1.0)
+    return base._replace(landmarker=landmarker, shares=own) if whole else Model(landmarker)
 
 
 def train_pose(samples: Sequence[Sample], base: Model, settings: Settings, folder: Path) -> Model:
@@ -83,7 +84,7 @@ def train_pose(samples: Sequence[Sample], base: Model, settings: Settings, folde
         PoseFerns,
         lambda rng: learn_image_pose(augmented(faces, settings.augmentation, rng), settings.pose, rng),
     )
-    return base._replace(image_pose=pose)
+    return base._replace(image_pose=pose, shares=base.shares._replace(rotation=1.0))
 
 
 def train_forest(samples: Sequence[Sample], base: Model, settings: Settings, folder: Path) -> Model:

@@ -8,13 +8,16 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import yaml
 
+from .features.learning import FeatureSettings
 from .labelled import Augmentation
+from .learners.decision import DecisionSettings
 from .learners.depth_ferns import DepthFernSettings
 from .learners.forest import ForestSettings
 from .learners.head_model import HeadSettings
 from .learners.image_pose import PoseSettings
 from .learners.image_verifier import VerifierSettings
 from .learners.landmarker import LandmarkSettings
+from .learners.sight import SightSettings
 
 CONFIGS = Path(__file__).with_name("configs")
 
@@ -26,9 +29,12 @@ _RANGES = {
     "starts": (1, 100),
     "cascades": (1, 8),
     "width": (1, 1024),
+    "batch": (2, 4096),
 }
 _RANGES |= dict.fromkeys(("probes", "verifier_probes", "rectangles"), (8, 4000))
-_RANGES |= dict.fromkeys(("intensity_share", "local_share", "recall", "first_recall", "largest"), (0, 1))
+_RANGES |= dict.fromkeys(
+    ("intensity_share", "local_share", "recall", "first_recall", "largest", "missed"), (0, 1)
+)
 _POSITIVE = {
     "ferns",
     "subsets",
@@ -49,6 +55,9 @@ _POSITIVE |= {
     "steepness",
     "skin_points",
     "min_patches",
+    "portraits",
+    "tiles",
+    "steps",
 }
 
 
@@ -64,6 +73,9 @@ class Settings:
     pose: PoseSettings = field(default_factory=PoseSettings)
     landmarks: LandmarkSettings = field(default_factory=LandmarkSettings)
     image_verifier: VerifierSettings = field(default_factory=VerifierSettings)
+    sight: SightSettings = field(default_factory=SightSettings)
+    features: FeatureSettings = field(default_factory=FeatureSettings)
+    decision: DecisionSettings = field(default_factory=DecisionSettings)
 
 
 class _Mistake(ValueError):

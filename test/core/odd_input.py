@@ -8,7 +8,9 @@ import numpy as np
 
 from rgbd_face_landmarks import Camera, FaceTracker, Rig
 from rgbd_face_landmarks.base.geometry.rotations import from_vector
+from rgbd_face_landmarks.engine.pipeline import settle
 from rgbd_face_landmarks.engine.shot import checked_shot
+from rgbd_face_landmarks.engine.starts import at_track
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from scenes import clip, moved
@@ -36,7 +38,7 @@ def odd_frame(rng):
     elif kind == 5:
         image = rng.integers(0, rng.choice([1, 2, 65536]), depth.shape, dtype=np.uint16)
     image.flags.writeable = depth.flags.writeable = False
-    return None if kind == 6 else image, depth
+    return None if kind == 6 else image, None if kind == 7 else depth
 
 
 def odd_camera(rng):
@@ -55,6 +57,13 @@ def check(faces):
             face.landmarks,
             face.points,
             face.quaternion,
+            face.velocity,
+            face.angle_to_camera,
+            *(
+                value
+                for value in (face.eye_openness, face.mouth_centre, face.pupils, face.gaze)
+                if value is not None
+            ),
         )
         assert all(np.isfinite(part).all() for part in numbers), face
         assert 0 <= face.confidence <= 1
@@ -85,8 +94,9 @@ def main(seed, rounds):
         pose = np.column_stack(
             [from_vector(rng.normal(0, 2, 3)), rng.normal(0, rng.choice([0.01, 1, 1e6]), 3)]
         )
-        for track in tracker._tracks.live:
-            tracker._pipeline.follow(checked_shot(image, depth, camera), track.head, pose)
+        for track in tracker._stream.tracks.live:
+            model, shot = tracker._stream.model, checked_shot(image, depth, camera)
+            settle(model, shot, at_track(model, shot, track.head, pose, 0.0), track.head)
         if image is not None:
             box = (*corner, *rng.uniform(0, rng.choice([1, 700, 30_000]), 2))
             assert np.isfinite(tracker.align(image, box, depth)).all()

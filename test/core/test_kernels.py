@@ -13,9 +13,10 @@ from rgbd_face_landmarks.engine.ferns.ensemble import predict
 from rgbd_face_landmarks.engine.landmarks.cascade import mirrored, regress, similarity
 from rgbd_face_landmarks.engine.landmarks.crop import crop_around
 from rgbd_face_landmarks.engine.landmarks.starts import rotation_of
+from rgbd_face_landmarks.engine.pose.fusion import depth_weight
 from rgbd_face_landmarks.engine.pose.head import FIRST_FIT, new_head
-from rgbd_face_landmarks.engine.pose.head_fit import Sight
-from rgbd_face_landmarks.engine.pose.image_pose import depth_weight, image_rotation
+from rgbd_face_landmarks.engine.pose.head_fit import Observed
+from rgbd_face_landmarks.engine.pose.image_pose import image_rotation
 from rgbd_face_landmarks.model.scheme import MIRROR
 from rgbd_face_landmarks.model.stages import GREY, SIZE
 
@@ -97,7 +98,7 @@ def test_the_fit_finds_a_pose_from_landmarks_alone(model):
     landmarks = camera.project(head_model.mean.T[:68] @ truth[:, :3].T + truth[:, 3])
     start = np.column_stack([from_angles(0.25, -0.1, 0), (0.11, -0.04, 0.94)])
     head = new_head(head_model, Window(np.zeros((8, 8), np.uint16), camera.lens), start)
-    head.sight = Sight(landmarks, camera.lens, np.eye(3, 4))
+    head.observed = Observed(landmarks, np.ones(68, bool), 0.001, start, 10.0, camera.lens, np.eye(3, 4))
     head.fit(head_model, FIRST_FIT)
     assert head.pose == pytest.approx(truth, abs=0.005)
     assert np.linalg.eigvalsh(head.covariance).min() > 0
@@ -114,4 +115,4 @@ def test_the_image_alone_gives_about_the_rotation_that_depth_gives(model, tracke
 
 
 def test_depth_weighs_as_the_paper_says():
-    assert depth_weight(np.eye(3) * np.radians(1) ** 2 * 300) == pytest.approx(np.exp(-1))
+    assert depth_weight(np.radians(1) ** 2 * 900) == pytest.approx(np.exp(-1))

@@ -4,8 +4,9 @@ import zipfile
 
 import numpy as np
 import pytest
+from scenes import arrays, clip
 
-from rgbd_face_landmarks import ModelError
+from rgbd_face_landmarks import FaceTracker, ModelError
 from rgbd_face_landmarks.model import storage
 from rgbd_face_landmarks.model.storage import SHIPPED, flatten, load_model, save_model
 
@@ -20,7 +21,7 @@ def small(model):
 
 
 def write(path, arrays):
-    np.savez(path, **({"format_version": 1} | arrays))
+    np.savez(path, **({"format_version": 2} | arrays))
     return path
 
 
@@ -49,11 +50,11 @@ def test_a_failed_save_leaves_the_earlier_model(small, tmp_path, monkeypatch):
 
 def test_missing_cut_and_later_files_name_their_cause(tmp_path):
     (tmp_path / "cut.npz").write_bytes(SHIPPED.read_bytes()[:100_000])
-    write(tmp_path / "later.npz", {"format_version": 2})
+    write(tmp_path / "later.npz", {"format_version": 3})
     for name, cause in (
         ("none.npz", "no model file"),
         ("cut.npz", "not a usable"),
-        ("later.npz", "format 2"),
+        ("later.npz", "format 3"),
     ):
         with pytest.raises(ModelError, match=cause):
             load_model(tmp_path / name)
@@ -146,3 +147,22 @@ def test_damaged_bytes_are_refused_or_harmless(small, tmp_path):
         else:
             assert all(np.array_equal(array, loaded[key]) for key, array in flatten(tiny).items())
     assert refused > 150
+
+
+def test_a_format_1_file_keeps_its_own_stages_and_takes_the_rest_from_the_shipped_model(model, tmp_path):
+    later = ("sight.", "features.", "decision.", "shares.")
+    own = {key: array for key, array in flatten(model).items() if not key.startswith(later)}
+    own["detector.forest.min_mass"] = np.array(0.9)
+    loaded = load_model(write(tmp_path / "whole.npz", own | {"format_version": 1}))
+    assert all(np.array_equal(array, flatten(loaded)[key]) for key, array in own.items())
+    assert loaded.shares == (1, 1)
+    faces, expected = (FaceTracker(each).detect(*arrays(clip()[0])) for each in (loaded, model))
+    assert len(faces) == 2 and np.abs(faces[0].landmarks - expected[0].landmarks)[17:].mean() < 1
+
+    own = {key: array for key, array in own.items() if key.startswith("landmarker.")}
+    loaded = load_model(write(tmp_path / "landmarks.npz", own | {"format_version": 1}))
+    assert loaded.sight is None
+    assert (
+        np.abs(FaceTracker(loaded).align(clip()[0].image, faces[0].box) - faces[0].landmarks)[17:].mean()
+        < 1.5
+    )

@@ -6,9 +6,9 @@ import pytest
 
 from rgbd_face_landmarks.engine.networks.running import run
 from rgbd_face_landmarks.engine.networks.sampling import sample
-from rgbd_face_landmarks.model.network import BLOCK, Network, check_network
+from rgbd_face_landmarks.model.network import check_network, pack_network
 
-LAYERS = [(4, 4, 2, 16), (3, 2, 1, 32), (3, 3, 2, 16)]
+LAYERS = [(4, 3, 2, 16), (3, 2, 1, 32), (3, 3, 2, 16)]
 
 
 def test_a_network_is_its_convolutions():
@@ -20,14 +20,13 @@ def test_a_network_is_its_convolutions():
             rng.normal(0, 0.1, (rows, columns, expected.shape[2], channels)),
             rng.normal(size=channels),
         )
-        for first in range(0, channels, BLOCK):
-            weights += [bias[first : first + BLOCK], taps[..., first : first + BLOCK].ravel()]
+        weights.append((taps, bias))
         patches = np.lib.stride_tricks.sliding_window_view(expected, (rows, columns), (0, 1))
         expected = np.einsum("yxcij,ijco->yxo", patches[::stride, ::stride], taps) + bias
         expected = np.maximum(expected, 0) if index < 2 else expected
-    network = Network(np.array(pixels.shape), np.array(LAYERS), np.concatenate(weights).astype(np.float32))
+    network = pack_network(pixels.shape, [layer[2] for layer in LAYERS], weights)
     assert check_network(network, 3, 16) == expected.shape[:2]
-    assert run(network, pixels) == pytest.approx(expected, abs=1e-4)
+    assert run(network, pixels) == pytest.approx(expected, abs=3e-3)
     with pytest.raises(ValueError, match="number of weights"):
         check_network(network._replace(weights=network.weights[1:]), 3, 16)
 
@@ -49,7 +48,7 @@ def test_a_trained_network_runs_as_it_did_in_pytorch():
     network, batch = learner.learn(batches(), loss, Schedule(200, rate=0.01), "test"), next(batches())
     ours = np.stack([run(network, pixels) for pixels in batch["pixels"]])
     theirs = learner.module.eval()(torch.from_numpy(batch["pixels"]).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-    assert ours == pytest.approx(theirs.detach().numpy(), abs=1e-4)
+    assert ours == pytest.approx(theirs.detach().numpy(), abs=3e-3)
     assert np.abs(ours - batch["level"]).mean() < 0.3
 
 

@@ -108,7 +108,7 @@ IMAGE, DEPTH, CAMERA = np.zeros((48, 64, 3), np.uint8), np.zeros((48, 64), np.ui
     [
         (lambda t: t.detect(IMAGE / 255, DEPTH, CAMERA), "image must be"),
         (lambda t: t.detect(IMAGE, DEPTH.astype(np.uint8), CAMERA), "uint16 millimetres or float metres"),
-        (lambda t: t.detect(IMAGE, None, CAMERA), "depth must be"),
+        (lambda t: t.detect(None, None, CAMERA), "both be None"),
         (lambda t: t.detect(IMAGE, DEPTH[:24], CAMERA), "registered"),
         (lambda t: t.detect(None, DEPTH[:0], CAMERA), "64x0"),
         (lambda t: t.detect(None, np.broadcast_to(np.uint16(1), (9000, 9000)), CAMERA), "9000x9000"),
@@ -139,7 +139,7 @@ import sys, numpy as np
 from numba.core import dispatcher
 from rgbd_face_landmarks import FaceTracker, Rig
 from rgbd_face_landmarks.cli.options import DEMO_CLIP
-from rgbd_face_landmarks.sources.folder import read_folder
+from rgbd_face_landmarks.sources.folders.plain import read_folder
 frames, tracker = list(read_folder(DEMO_CLIP))[:8], FaceTracker()
 def refuse(self, signature):
     raise SystemExit(f"{self} compiled {signature}")

@@ -47,6 +47,34 @@ def compose(outer: Array, inner: Array) -> Array:
 
 
 @kernel
+def undo(outer: Array, pose: Array) -> Array:
+    """The pose that `compose(outer, ...)` takes to `pose`."""
+    inner = np.empty((3, 4))
+    for column in range(4):
+        x, y, z = pose[0, column], pose[1, column], pose[2, column]
+        if column == 3:
+            x, y, z = x - outer[0, 3], y - outer[1, 3], z - outer[2, 3]
+        inner[0, column], inner[1, column], inner[2, column] = unrotate(outer, x, y, z)
+    return inner
+
+
+@kernel
+def pose_of_axes(forward: tuple[float, float, float], up: tuple[float, float, float]) -> Array:
+    """The pose at the origin whose x is along `forward`, and whose z is as near as can be to `up`."""
+    fx, fy, fz, ux, uy, uz = forward[0], forward[1], forward[2] - 1e-6, up[0], up[1] - 1e-6, up[2]
+    length = math.sqrt(fx * fx + fy * fy + fz * fz)
+    fx, fy, fz = fx / length, fy / length, fz / length
+    lx, ly, lz = uy * fz - uz * fy, uz * fx - ux * fz, ux * fy - uy * fx
+    length = math.sqrt(lx * lx + ly * ly + lz * lz) + 1e-18
+    lx, ly, lz = lx / length, ly / length, lz / length
+    pose = np.empty((3, 4))
+    pose[0, 0], pose[0, 1], pose[0, 2], pose[0, 3] = fx, lx, fy * lz - fz * ly, 0.0
+    pose[1, 0], pose[1, 1], pose[1, 2], pose[1, 3] = fy, ly, fz * lx - fx * lz, 0.0
+    pose[2, 0], pose[2, 1], pose[2, 2], pose[2, 3] = fz, lz, fx * ly - fy * lx, 0.0
+    return pose
+
+
+@kernel
 def nudge(pose: Array, step: Array) -> None:
     """Move a pose in place by `step[:3]` and turn it by the rotation vector `step[3:6]`, in its own frame."""
     x, y, z = step[3], step[4], step[5]

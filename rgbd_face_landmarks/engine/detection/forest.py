@@ -1,20 +1,19 @@
 """A Hough forest over depth patches (Zhang III-A): patches vote for a head's place and rotation."""
 
-import math
-
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.lens import to_ray
-from ...base.geometry.linear import along_ray, rotate, transform
+from ...base.geometry.lens import FX, to_ray
+from ...base.geometry.linear import along_ray, pose_of_axes, rotate, transform
 from ...base.kernels import kernel
-from ...model.stages import CHILD, FORWARD, UP, VOTE_SIZE, WEIGHT, Forest
-from .patches import PATCH_SPACING, Grid, read_relief
+from ...model.stages import CHILD, FORWARD, PROBABILITY, UP, VOTE_SIZE, WEIGHT, Forest
+from .patches import COLUMN, PATCH_DEPTH, PATCH_SPACING, ROW, Grid, read_relief
 
 # Votes go to this point of the face frame, which moves less than the sellion when the rotation is wrong.
 HEAD_CENTRE = (-0.05, 0.0, -0.025)
 SHIFT_RADIUS, CLUSTER_RADIUS = 0.06, 0.14
 MAX_CLUSTERS = 256
+MASS = 3  # where a seed of a cluster keeps it, after its place
 
 
 @kernel
@@ -61,11 +60,11 @@ def walk(forest: Forest, depth: Array, patches: Array) -> tuple[Array, Array]:
         if count > 60:
             # Reading a busy tree in order brings it into the cache far sooner than the walk's own misses do.
             for node in range(0, len(nodes), 5):
-                reached[tree, 0] ^= nodes[node, 0]
+                reached[tree, 0] ^= nodes[node, PROBABILITY]
         _descend(nodes, depth, patches, alive[:count], reached[tree])
         for i in range(count):
             patch = np.uint32(alive[i])
-            belief[patch] += nodes[reached[tree, patch], 0]
+            belief[patch] += nodes[reached[tree, patch], PROBABILITY]
             alive[kept] = patch
             kept += belief[patch] >= forest.gates[tree]
         count = kept
@@ -78,10 +77,10 @@ def cast_votes(forest: Forest, grid: Grid, patches: Array, alive: Array, reached
     trees = len(forest.nodes)
     votes, count = np.empty((len(alive) * trees, VOTE_SIZE), np.float32), 0
     for patch in alive:
-        z = patches[patch, 2] / 1000
-        x, y = to_ray(grid.lens, float(patches[patch, 0]), float(patches[patch, 1]))
+        z = patches[patch, PATCH_DEPTH] / 1000
+        x, y = to_ray(grid.lens, float(patches[patch, COLUMN]), float(patches[patch, ROW]))
         ray = along_ray(x * z, y * z, z)
-        area = max(patches[patch, 2] / (grid.lens[0] * PATCH_SPACING), 1.0) ** 2 / trees
+        area = max(patches[patch, PATCH_DEPTH] / (grid.lens[FX] * PATCH_SPACING), 1.0) ** 2 / trees
         for tree in range(trees):
             index = -1 - forest.nodes[tree, reached[tree, patch], CHILD]
             if index == 0:
@@ -112,23 +111,20 @@ def _mean_near(votes: Array, x: float, y: float, z: float, radius: float, mean: 
 
 @kernel
 def _pose_of(mean: Array, pose: Array) -> None:
-    fx, fy, fz, ux, uy, uz = mean[3], mean[4], mean[5] - 1e-6, mean[6], mean[7] - 1e-6, mean[8]
-    length = math.sqrt(fx * fx + fy * fy + fz * fz)
-    fx, fy, fz = fx / length, fy / length, fz / length
-    lx, ly, lz = uy * fz - uz * fy, uz * fx - ux * fz, ux * fy - uy * fx
-    length = math.sqrt(lx * lx + ly * ly + lz * lz) + 1e-18
-    lx, ly, lz = lx / length, ly / length, lz / length
-    pose[0, 0], pose[0, 1], pose[0, 2] = fx, lx, fy * lz - fz * ly
-    pose[1, 0], pose[1, 1], pose[1, 2] = fy, ly, fz * lx - fx * lz
-    pose[2, 0], pose[2, 1], pose[2, 2] = fz, lz, fx * ly - fy * lx
-    x, y, z = rotate(pose, *HEAD_CENTRE)
-    pose[0, 3], pose[1, 3], pose[2, 3] = mean[0] - x, mean[1] - y, mean[2] - z
+    turned = pose_of_axes(
+        (mean[FORWARD], mean[FORWARD + 1], mean[FORWARD + 2]), (mean[UP], mean[UP + 1], mean[UP + 2])
+    )
+    centre = rotate(turned, *HEAD_CENTRE)
+    for row in range(3):
+        for column in range(3):
+            pose[row, column] = turned[row, column]
+        pose[row, 3] = mean[row] - centre[row]
 
 
 @kernel
 def mean_shift(votes: Array, min_mass: float) -> tuple[Array, Array]:
     """The pose and mass of each mode of the votes."""
-    seeds, count = np.zeros((MAX_CLUSTERS, 4)), 0
+    seeds, count = np.zeros((MAX_CLUSTERS, MASS + 1)), 0
     for i in range(len(votes)):
         x, y, z, weight = votes[i, 0], votes[i, 1], votes[i, 2], votes[i, WEIGHT]
         s = count - 1
@@ -138,17 +134,17 @@ def mean_shift(votes: Array, min_mass: float) -> tuple[Array, Array]:
             if count == MAX_CLUSTERS:
                 continue
             s, count = count, count + 1
-        seeds[s, 3] += weight
+        seeds[s, MASS] += weight
         for k in range(3):
-            seeds[s, k] += (votes[i, k] - seeds[s, k]) * weight / (seeds[s, 3] + 1e-12)
+            seeds[s, k] += (votes[i, k] - seeds[s, k]) * weight / (seeds[s, MASS] + 1e-12)
     poses, masses, mean, found = np.empty((count, 3, 4)), np.empty(count), np.empty(VOTE_SIZE), 0
     for _ in range(count):
         best = 0
         for s in range(count):
-            best = s if seeds[s, 3] > seeds[best, 3] else best
-        if seeds[best, 3] < 0.6 * min_mass:
+            best = s if seeds[s, MASS] > seeds[best, MASS] else best
+        if seeds[best, MASS] < 0.6 * min_mass:
             break
-        seeds[best, 3], mean[0], mean[1], mean[2] = -1.0, seeds[best, 0], seeds[best, 1], seeds[best, 2]
+        seeds[best, MASS], mean[0], mean[1], mean[2] = -1.0, seeds[best, 0], seeds[best, 1], seeds[best, 2]
         for radius in (0.09, SHIFT_RADIUS, SHIFT_RADIUS, SHIFT_RADIUS):
             _mean_near(votes, mean[0], mean[1], mean[2], radius, mean)
         if mean[WEIGHT] > min_mass:
@@ -159,5 +155,5 @@ def mean_shift(votes: Array, min_mass: float) -> tuple[Array, Array]:
                 apart = (
                     (seeds[s, 0] - mean[0]) ** 2 + (seeds[s, 1] - mean[1]) ** 2 + (seeds[s, 2] - mean[2]) ** 2
                 )
-                seeds[s, 3] = -1.0 if apart < CLUSTER_RADIUS**2 else seeds[s, 3]
+                seeds[s, MASS] = -1.0 if apart < CLUSTER_RADIUS**2 else seeds[s, MASS]
     return poses[:found], masses[:found]

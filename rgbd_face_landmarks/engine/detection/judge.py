@@ -5,11 +5,23 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import kernel
+from ...base.kernels import I64, kernel
 from ...model.network import Network
-from ...model.sight import ACROSS, CELL, CELL_SIGHT, DOWN, JUDGE_PIXEL, LOG_SIZE, ROLL, SCORE, SHIFT_UNIT
+from ...model.sight import (
+    ACROSS,
+    CELL,
+    CELL_SIGHT,
+    DOWN,
+    JUDGE_PIXEL,
+    JUDGE_SIDE,
+    LOG_SIZE,
+    ROLL,
+    SCORE,
+    SHIFT_UNIT,
+)
+from ..networks.frames import moved_frame, view_warp
 from ..networks.running import run
-from ..networks.sampling import compress
+from ..networks.sampling import COLOUR_CHANNELS, LIGHT, compress, sample
 
 # A sighting is where the image shows a face: its centre, its pixels to a metre, its roll, and its log-odds.
 X, Y, PER_METRE, TURN, ODDS, SIGHTING_SIZE = range(6)
@@ -43,3 +55,32 @@ def sightings(judge: Network, view: Array, warp: Array, least_odds: float) -> Ar
                 found[count, ODDS] = cell[SCORE]
                 count += 1
     return found[:count]
+
+
+@kernel
+def judge_around(
+    image: Array, judge: Network, lens: Array, frame: Array
+) -> tuple[float, Array, float, float]:
+    """The log-odds and the frame of the likeliest face within 11 cm of a frame.
+
+    Also the mean and the spread of the light there, in grey levels; both are 0 outside the image.
+    """
+    warp, middle = view_warp(lens, frame, JUDGE_PIXEL, I64(JUDGE_SIDE)), (JUDGE_SIDE - 1) / 2
+    u, v = (warp[0, 0] + warp[0, 1]) * middle + warp[0, 2], (warp[1, 0] + warp[1, 1]) * middle + warp[1, 2]
+    margin = 3 * math.hypot(warp[0, 0], warp[1, 0])
+    if not (
+        frame[2, 3] > 0 and -margin < u < image.shape[1] + margin and -margin < v < image.shape[0] + margin
+    ):
+        return -math.inf, frame, 0.0, 0.0
+    view, total, squares = np.empty((JUDGE_SIDE, JUDGE_SIDE, COLOUR_CHANNELS), np.float32), 0.0, 0.0
+    sample(image, warp, view)
+    for y in range(9, 39, 3):
+        for x in range(9, 39, 3):
+            total, squares = total + view[y, x, LIGHT] / 100, squares + view[y, x, LIGHT] ** 2 / 100
+    warp[0, 0], warp[0, 1], warp[0, 2] = JUDGE_PIXEL, 0.0, -middle * JUDGE_PIXEL
+    warp[1, 0], warp[1, 1], warp[1, 2] = 0.0, JUDGE_PIXEL, -middle * JUDGE_PIXEL
+    found, odds, best = sightings(judge, view, warp, -math.inf), -math.inf, frame
+    for row in found:
+        if row[ODDS] > odds:
+            odds, best = row[ODDS], moved_frame(frame, row[X], row[Y], row[PER_METRE], row[TURN])
+    return odds, best, total, math.sqrt(abs(squares - total * total))

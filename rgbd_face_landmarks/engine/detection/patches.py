@@ -6,6 +6,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.geometry.depth import millimetres
+from ...base.geometry.lens import CX, CY, FX
 from ...base.kernels import kernel
 
 GRID_FOCAL = 145.0  # cells are about 7 mm wide at 1 m
@@ -16,6 +17,8 @@ RELIEF = 250  # millimetres; anything further behind a patch's centre, and any h
 LEAST_FALL = 20  # millimetres
 NO_DEPTH = 65535
 NEAREST_HEAD, FARTHEST_HEAD = 130, 30_000  # millimetres
+# A patch is four int16: its cell, its millimetres, and its cells to a PATCH_STEP in 1/256.
+COLUMN, ROW, PATCH_DEPTH, SCALE = range(4)
 U32 = np.uint32
 
 
@@ -55,10 +58,10 @@ def _mean_of_nearest(samples: Array) -> Array:
 
 
 def coarse_grid(depth: Array, lens: Array) -> Grid:
-    stride = max(round(lens[0] / GRID_FOCAL / 2), 1)
+    stride = max(round(lens[FX] / GRID_FOCAL / 2), 1)
     local = lens.copy()
-    local[2:4] -= stride / 2
-    local[:4] /= 2 * stride
+    local[CX : CY + 1] -= stride / 2
+    local[: CY + 1] /= 2 * stride
     return Grid(_mean_of_nearest(millimetres(depth[::stride, ::stride])), local)
 
 
@@ -71,7 +74,7 @@ def read_relief(cells: Array, row: int, patches: Array, spots: Array, relief: Ar
     """
     height, width = U32(len(cells) // row), U32(row)
     for i in range(count):
-        x, y, scale = patches[4 * i], patches[4 * i + 1], patches[4 * i + 3]
+        x, y, scale = patches[4 * i + COLUMN], patches[4 * i + ROW], patches[4 * i + SCALE]
         # As unsigned numbers, places off either side of the grid are large, and land on its border.
         u = min(U32(x + (np.int32(spots[2 * i] * scale + 128) >> 8)), U32(width - 1))
         v = min(U32(y + (np.int32(spots[2 * i + 1] * scale + 128) >> 8)), U32(height - 1))
@@ -79,7 +82,7 @@ def read_relief(cells: Array, row: int, patches: Array, spots: Array, relief: Ar
     for i in range(count):
         relief[i] = cells[U32(relief[i])]
     for i in range(count):
-        behind: Any = np.int32(relief[i] - patches[4 * i + 2])
+        behind: Any = np.int32(relief[i] - patches[4 * i + PATCH_DEPTH])
         relief[i] = min(max(behind, -RELIEF), RELIEF) >> 1
 
 
@@ -105,8 +108,8 @@ def _standing_out(depth: Array, patches: Array) -> Array:
 
 @kernel
 def choose_patches(grid: Grid, farthest: float) -> Array:
-    """Rows of x, y, depth, and cells per PATCH_STEP in 1/256: about one patch per PATCH_SPACING squared."""
-    depth, focal = grid.depth, grid.lens[0]
+    """Patches (n, 4): about one patch per PATCH_SPACING squared."""
+    depth, focal = grid.depth, grid.lens[FX]
     height, width = depth.shape[0] - 1, depth.shape[1] - 1
     least, most = np.empty((16, width), np.int32), np.int32(min(farthest, FARTHEST_HEAD))
     for y in range(16):
@@ -123,7 +126,7 @@ def choose_patches(grid: Grid, farthest: float) -> Array:
             found += chosen[x]
         for i in range(found):
             row, z = U32(count + i), depth[y, columns[i]]
-            patches[row, 0], patches[row, 1], patches[row, 2] = columns[i], y, z
-            patches[row, 3] = np.int32(np.float32(256 * PATCH_STEP * focal) / np.float32(z))
+            patches[row, COLUMN], patches[row, ROW], patches[row, PATCH_DEPTH] = columns[i], y, z
+            patches[row, SCALE] = np.int32(np.float32(256 * PATCH_STEP * focal) / np.float32(z))
         count += found
     return _standing_out(depth, patches[:count])

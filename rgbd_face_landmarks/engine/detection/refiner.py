@@ -5,11 +5,12 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.geometry.depth import Window
 from ...base.geometry.lens import to_pixel
-from ...base.geometry.linear import along_ray, nudge, transform
+from ...base.geometry.linear import nudge, transform
 from ...base.geometry.rotations import from_angles
 from ...base.kernels import kernel
 from ...model.stages import DepthFerns
 from ..ferns.ensemble import predict
+from ..networks.frames import frame_at
 from .forest import HEAD_CENTRE
 
 REACH = 0.12  # metres; the probe of a hole reads a little more than this
@@ -46,9 +47,10 @@ def face_score(verifier: DepthFerns, window: Window, pose: Array) -> float:
     return float(predict(verifier.ferns, 0, probe_depth(verifier.probes[0], window, pose))[0])
 
 
-def turned(pose: Array, yaw: float, pitch: float, sideways: float = 0.0) -> Array:
-    """A head in about the same place at another rotation to the viewing ray."""
-    other = along_ray(*(pose @ (*HEAD_CENTRE, 1)).tolist())
+def turned(pose: Array, yaw: float, pitch: float, sideways: float = 0.0, roll: float = 0.0) -> Array:
+    """A head in about the same place, at another rotation to the ray. Upright is `roll` in the image."""
+    x, y, z = (pose @ (*HEAD_CENTRE, 1)).tolist()
+    other = frame_at(x, y, z, roll)
     other[:, :3] = other[:, :3] @ from_angles(yaw, pitch, 0)
     other[:, 3] -= other[:, :3] @ np.subtract(HEAD_CENTRE, (0, sideways, 0))
     return other

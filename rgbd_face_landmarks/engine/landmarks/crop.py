@@ -130,17 +130,3 @@ def crop_around(image: Array | None, points: Array) -> Crop:
     if image is not None:
         _sample_grey(image if image.ndim == 3 else image[..., None], origin, step, pixels[GREY])
     return Crop(pixels, origin, step)
-
-
-@kernel
-def is_lit(pixels: Array) -> bool:
-    """Whether the face has any contrast. Block means are compared, so that a dark camera's noise is none."""
-    least, most = 1 << 30, 0
-    for top in range(SIZE // 2 - 28, SIZE // 2 + 28, 8):
-        for left in range(SIZE // 2 - 28, SIZE // 2 + 28, 8):
-            total = 0
-            for y in range(top, top + 8, 2):
-                for x in range(left, left + 8, 2):
-                    total += pixels[GREY, y, x]
-            least, most = min(least, total), max(most, total)
-    return most - least > 16 * 7

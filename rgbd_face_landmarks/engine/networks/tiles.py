@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import llvmlite.binding
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -9,53 +10,85 @@ from numba.extending import intrinsic
 
 from ...model.network import BLOCK
 
-TILE = 6  # pixels at once: their sums fill twelve of AVX2's sixteen registers
+TILE = 5  # pixels at once: their sums fill ten of AVX2's sixteen registers
+I16, I32 = ir.IntType(16), ir.IntType(32)
+
+
+def _pair_sums(context: Any, builder: Any, values: Any, weights: Any) -> Any:
+    """`values[2k] * weights[2k] + values[2k + 1] * weights[2k + 1]` for a block, in 32 bits."""
+
+    def lanes(vector: Any, indices: range) -> Any:
+        return builder.shuffle_vector(vector, vector, ir.VectorType(I32, len(indices))(list(indices)))
+
+    # x86 has one instruction for it, which the compiler does not find by itself.
+    features = context.codegen().magic_tuple()[2].split(",")
+    if llvmlite.binding.get_process_triple().startswith("x86_64"):
+        name, count = ("avx2", 16) if "+avx2" in features else ("sse2", 8)
+        kind = ir.FunctionType(ir.VectorType(I32, count // 2), [ir.VectorType(I16, count)] * 2)
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}.pmadd.wd")
+        spans = [range(first, first + count) for first in range(0, 2 * BLOCK, count)]
+        parts = [builder.call(function, [lanes(values, span), lanes(weights, span)]) for span in spans]
+        while len(parts) > 1:
+            both = ir.VectorType(I32, 2 * parts[0].type.count)(list(range(2 * parts[0].type.count)))
+            parts = [builder.shuffle_vector(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+    wide = ir.VectorType(I32, 2 * BLOCK)
+    products = builder.mul(builder.sext(values, wide), builder.sext(weights, wide))
+    return builder.add(lanes(products, range(0, 2 * BLOCK, 2)), lanes(products, range(1, 2 * BLOCK, 2)))
 
 
 def _convolver(pixels: int) -> Any:
     @intrinsic
-    def convolve(_: Any, source: Any, starts: Any, shape: Any, weights: Any, target: Any, place: Any) -> Any:
+    def convolve(_: Any, source: Any, starts: Any, weights: Any, scales: Any, target: Any, sizes: Any) -> Any:
         """One block of channels for some pixels. All arrays are contiguous, and indexed as if flat.
 
-        `shape` is the filter's rows, its values in a row, and the source's values in a row.
-        `place` is the first pixel, where the block's weights start, its first channel, and the target's
-        channels. `starts[pixel]` is where that pixel's patch starts in the source.
+        `starts[pixel]` is where a pixel's patch starts in the source. `scales` (2, BLOCK) are the gains and
+        biases. `sizes` are the filter's rows, its pairs in a row, the source's values in a row, the first
+        pixel, where the block's weights start, its first channel, and the target's channels.
         """
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            source, starts, weights, target = (
-                context.make_array(signature.args[i])(context, builder, values[i]).data for i in (0, 1, 3, 4)
+            source, starts, weights, scales, target = (
+                context.make_array(kind)(context, builder, value).data
+                for kind, value in zip(signature.args[:5], values, strict=False)
             )
-            rows, run, pitch = cgutils.unpack_tuple(builder, values[2])
-            first, offset, channel, channels = cgutils.unpack_tuple(builder, values[5])
-            vector, everywhere = ir.VectorType(ir.FloatType(), BLOCK), ir.VectorType(ir.IntType(32), BLOCK)
+            rows, pairs, pitch, first, offset, channel, channels = cgutils.unpack_tuple(builder, values[5])
+            narrow, wide, real = (
+                ir.VectorType(I16, 2 * BLOCK),
+                ir.VectorType(I32, BLOCK),
+                ir.VectorType(ir.FloatType(), BLOCK),
+            )
 
-            def block_at(data: Any, index: Any) -> Any:
-                return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+            def at(data: Any, index: Any, kind: Any) -> Any:
+                return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
 
             indices = [builder.add(first, first.type(k)) for k in range(pixels)]
             patches = [builder.gep(source, [builder.load(builder.gep(starts, [i]))]) for i in indices]
-            bias = builder.load(block_at(weights, offset), align=4)
-            sums = [cgutils.alloca_once_value(builder, bias) for _ in indices]
-            with cgutils.for_range(builder, rows) as row, cgutils.for_range(builder, run) as column:
-                tap = builder.add(builder.add(builder.mul(row.index, run), column.index), run.type(1))
-                at = builder.add(offset, builder.mul(tap, tap.type(BLOCK)))
-                weight = builder.load(block_at(weights, at), align=4)
-                within = builder.add(builder.mul(row.index, pitch), column.index)
+            sums = [cgutils.alloca_once_value(builder, wide(None)) for _ in indices]
+            with cgutils.for_range(builder, rows) as row, cgutils.for_range(builder, pairs) as pair:
+                tap = builder.mul(
+                    builder.add(builder.mul(row.index, pairs), pair.index), pairs.type(2 * BLOCK)
+                )
+                weight = builder.load(at(weights, builder.add(offset, tap), narrow), align=2)
+                within = builder.add(builder.mul(row.index, pitch), builder.add(pair.index, pair.index))
                 for patch, total in zip(patches, sums, strict=True):
-                    value = builder.load(builder.gep(patch, [within]))
-                    value = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
-                    value = builder.shuffle_vector(value, value, everywhere(None))
-                    product = builder.fmul(value, weight, flags=["contract"])
-                    builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+                    both = builder.insert_element(
+                        wide(None), builder.load(at(patch, within, I32), align=2), I32(0)
+                    )
+                    both = builder.bitcast(builder.shuffle_vector(both, both, wide(None)), narrow)
+                    builder.store(
+                        builder.add(builder.load(total), _pair_sums(context, builder, both, weight)), total
+                    )
+            gain, bias = (builder.load(at(scales, I32(k * BLOCK), real), align=4) for k in range(2))
             for index, total in zip(indices, sums, strict=True):
-                at = builder.add(builder.mul(index, channels), channel)
-                builder.store(builder.load(total), block_at(target, at), align=4)
+                result = builder.fadd(builder.fmul(builder.sitofp(builder.load(total), real), gain), bias)
+                builder.store(
+                    result, at(target, builder.add(builder.mul(index, channels), channel), real), align=4
+                )
 
-        integers = (types.UniTuple(types.int64, count) for count in (3, 4))
-        return types.void(source, starts, next(integers), weights, target, next(integers)), generate
+        return types.void(source, starts, weights, scales, target, types.UniTuple(types.int64, 7)), generate
 
     return convolve
 
 
-convolve_tile, convolve_pair, convolve_pixel = _convolver(TILE), _convolver(2), _convolver(1)
+convolve_tile, convolve_pixel = _convolver(TILE), _convolver(1)

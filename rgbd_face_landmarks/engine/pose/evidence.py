@@ -1,51 +1,96 @@
-"""How far to trust a head: one confidence from both verifiers, and the covariance of its pose."""
+"""Step 6: how far to trust a head. Its terms, the decision's answer to them, and its pose's covariance."""
 
 import math
 
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import kernel
+from ...base.kernels import inline, kernel
+from ...model import decision
+from ...model.decision import TERMS
 
-DEPTH_BAR, IMAGE_BAR = 0.75, 0.5  # the scores that count neither for nor against a face
-LEAST_DEPTH_SCORE = 0.4  # no image makes a new face of less: a printed portrait scores lower
-FLAT_DEPTH_SCORE = 0.25
-SURE_DEPTH_SCORE, SURE_IMAGE_SCORE = 0.85, 0.8  # above these, nothing else is tried
-USUAL_MASS = 3.0  # the vote mass that counts neither for nor against a face
-TRACK_ODDS = 3.0  # the log-odds that a face gains by having been there a frame ago
-
+USUAL_MASS = 3.0  # of votes; it counts neither for nor against a face
+USUAL_ERROR = 0.006  # metres, of the reader's landmarks
+UNSEEN = (0.0, 0.0, USUAL_ERROR)  # what the image says in the dark
+HOPELESS = -3.0  # log-odds below which a start is not worth the steps that are left
+MAX_ODDS = 8.0  # a network that is surer than this is no more often right
 # What the fit cannot see: no head is exactly of the model's shapes, and no sensor is free of bias.
 POSITION_FLOOR, ROTATION_FLOOR = 0.0015, math.radians(1.0)
-
-
-def vote_score(mass: float, distance: float) -> float:
-    """What the forest's votes add to a new face's depth score.
-
-    The back of a head gathers votes too, so they count in favour only far away, where relief is faint.
-    """
-    return 0.25 * math.log(min(mass / USUAL_MASS, max(0.3 + distance / 2, 1.0), 1.6))
-
-
-def confidence(depth_score: float, image_score: float | None, coverage: float, tracked: bool) -> float:
-    """`image_score` is None in the dark. On a tracked face, the image takes over as depth drops out."""
-    reliance = min(max((coverage - 0.4) / 0.5, 0.0), 1.0) if tracked and image_score is not None else 1.0
-    odds = reliance * 8 * (min(depth_score, 1.3) - DEPTH_BAR) + (TRACK_ODDS * reliance if tracked else 0.0)
-    if image_score is not None:
-        support = (8 - 3 * reliance) * (min(max(image_score, 0.0), 1.0) - IMAGE_BAR)
-        # A photograph looks as good as the face, so the image may not vouch for plainly flat depth.
-        odds += support if depth_score > FLAT_DEPTH_SCORE or reliance < 1 else min(support, 0.0)
-    return 1 / (1 + math.exp(min(-odds, 50.0)))
+SIZE_SPREAD = 0.07  # of faces, and so of a range that comes from a face's size
 
 
 @kernel
-def published_covariance(fitted: Array, depth_to_image: Array) -> Array:
-    """The fit's covariance about the image camera's axes, with the errors that it cannot see."""
+def terms_of(
+    distance: float,
+    image: tuple[float, float, float],
+    mass: float,
+    verified: float,
+    relief: float,
+    coverage: float,
+) -> Array:
+    """The terms (TERMS,) that the decision weighs. Each is bounded, so that none outvotes the rest.
+
+    `image` is the judge's log-odds, the reader's, and the metres by which the reader expects to be out.
+    """
+    judged, read, error = image
+    terms, far = np.empty(TERMS), min(max((distance - 1) / 2, 0.0), 1.0)
+    terms[decision.ONE], terms[decision.FAR] = 1.0, far
+    terms[decision.READ] = min(max(read, -MAX_ODDS), MAX_ODDS)
+    terms[decision.JUDGED] = min(max(judged, -MAX_ODDS), MAX_ODDS)
+    terms[decision.MASS] = min(math.log(mass / USUAL_MASS), 1.0)
+    terms[decision.VERIFIED] = min(max(verified, -0.3), 1.3)
+    terms[decision.RELIEF] = min(max(relief, 0.0), 0.6)
+    terms[decision.DOUBT] = min(max(math.log(error / USUAL_ERROR), -0.5), 1.5)
+    for term in (decision.DOUBT, decision.MASS, decision.VERIFIED, decision.RELIEF):
+        terms[term + 1] = terms[term] * far
+    terms[decision.COVERAGE] = min(coverage, 0.7)
+    return terms
+
+
+@inline
+def _weighed(weights: Array, question: int, terms: Array) -> float:
+    total = 0.0
+    for k in range(TERMS):
+        total += weights[question, k] * terms[k]
+    return total
+
+
+@kernel
+def log_odds(weights: Array, terms: Array, question: int, prior: float) -> float:
+    """That a head is a face, given the `prior` log-odds of what was known before this frame."""
+    odds = _weighed(weights, question, terms) + prior
+    if question != decision.SHOWN:
+        return odds
+    # Both must hold: however good a photograph looks, it cannot make up for flat depth.
+    against, flat = math.exp(-odds), math.exp(-_weighed(weights, decision.SOLID, terms) - prior)
+    return -math.log(against + flat + against * flat)
+
+
+@kernel
+def image_promise(weights: Array, distance: float, image: tuple[float, float, float], mass: float) -> float:
+    """The log-odds of a face that the image scores so, if its depth turns out as good as can be."""
+    return _weighed(weights, decision.SHOWN, terms_of(distance, image, mass, 0.0, 1.0, 1.0))
+
+
+def depth_variance(distance: float, verified: float) -> float:
+    """The trace of the covariance of the depth ferns' rotation, as far as their verifier trusts it."""
+    return 3 * (math.radians(2.5 + 2 * distance**2) + 0.8 * max(0.85 - verified, 0.0)) ** 2
+
+
+@kernel
+def published_covariance(fitted: Array, depth_to_image: Array, seen: Array, by_size: float) -> Array:
+    """The fit's covariance about the image camera's axes, with the errors that it cannot see.
+
+    `by_size` is how far the range of the pose `seen` rests on the face's size, from 0 to 1.
+    """
     covariance = np.zeros((6, 6))
     for i in range(6):
         for j in range(i + 1):
             for k in range(9):
                 turn = depth_to_image[i % 3, k // 3] * depth_to_image[j % 3, k % 3]
                 covariance[i, j] += turn * fitted[i // 3 * 3 + k // 3, j // 3 * 3 + k % 3]
+            if i < 3:
+                covariance[i, j] += (by_size * SIZE_SPREAD) ** 2 * seen[i, 3] * seen[j, 3]
             covariance[j, i] = covariance[i, j]
         covariance[i, i] += (POSITION_FLOOR if i < 3 else ROTATION_FLOOR) ** 2
     return covariance

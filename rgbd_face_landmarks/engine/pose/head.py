@@ -1,43 +1,84 @@
 """A head while it is being fitted, and the schedules of its fits."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.geometry.depth import Window
+from ...base.kernels import is_finite, kernel
+from ...model.scheme import COUNT
 from ...model.stages import HeadModel
-from .head_fit import SHAPE, Sight, fit_head
+from ..features.parts import Parts
+from .head_fit import SHAPE, Observed, fit_head
 
 ALL = 1000
-NO_LANDMARKS = np.empty((0, 2))
-BLIND = Sight(NO_LANDMARKS, np.zeros(13), np.eye(3, 4))
-VOTES_COVARIANCE = np.diag(np.repeat([0.02, np.radians(20)], 3) ** 2)  # of the forest's rough pose
+ALL_SHOWN = np.ones(COUNT, bool)
+BLIND = Observed(np.empty((0, 2)), ALL_SHOWN, 0.0, np.eye(3, 4), 0.0, np.zeros(13), np.eye(3, 4))
+NO_OFFSETS = np.zeros(COUNT, complex)
+LEAST_COVERAGE = 0.15  # with depth on less of a face than this, its range comes from its size
 
 # Schedules for `fit_head`: tolerance in metres, and modes set free.
 FIRST_FIT = np.array([(0.015, 0), (0.010, 1), (0.008, 6), (0.006, ALL), (0.005, ALL), (0.005, ALL)])
-CATCH_UP = np.array([(0.015, 0), (0.008, 0)], dtype=np.float64)
-SETTLE = np.array([(0.005, ALL), (0.005, ALL)])
-KEEP_UP = SETTLE[:1]  # a tracked head's shape goes on settling from frame to frame
+GUIDED_FIT = np.array([(0.015, 1), (0.009, 6), (0.006, ALL), (0.005, ALL)])  # with landmarks
+NEXT_FIT = np.array([(0.012, 0), (0.007, 0), (0.005, ALL)])  # a tracked head's shape settles over frames
 
 
-@dataclass
+@dataclass(eq=False, slots=True)
 class Head:
     """One head in one frame, in the depth camera's frame."""
 
-    pose: Array
+    pose: Array  # (3, 4)
     state: Array  # the fit's unknowns
     window: Window
-    sight: Sight = BLIND
+    observed: Observed = BLIND
     memory: float = 0.0  # how firmly earlier frames have settled its shape
-    coverage: float = 0.0
-    covariance: Array = field(default_factory=lambda: VOTES_COVARIANCE)
-    confidence: float = 0.0
+    size: float = 1.0  # as the image shows it at depth's range, beside the mean face
+    age: int = 0  # the frames before this one in which the image showed it
+    offsets: Array = field(
+        default_factory=lambda: NO_OFFSETS
+    )  # what the cascade adds to the reader's landmarks
+    parts: Parts | None = None
+    coverage: float = 0.0  # the share of the face that has depth near it
+    covariance: Array = field(init=False)  # (6, 6), once fitted
+    terms: Array = field(init=False)  # what the decision weighed, and for which question
+    question: int = field(init=False)
+    odds: float = -math.inf  # log-odds that it is a face
+
+    @property
+    def confidence(self) -> float:
+        return 1 / (1 + math.exp(min(-self.odds, 50.0)))
+
+    @property
+    def has_depth(self) -> bool:
+        return self.coverage >= LEAST_COVERAGE
+
+    @property
+    def lit(self) -> bool:
+        return self.observed is not BLIND
+
+    @property
+    def distance(self) -> float:
+        return math.hypot(*self.pose[:, 3].tolist())
 
     def fit(self, model: HeadModel, schedule: Array) -> None:
         self.coverage, self.covariance = fit_head(
-            model, self.window, self.sight, self.pose, self.state, self.memory, schedule
+            model, self.window, self.observed, self.pose, self.state, self.memory, schedule
         )
+
+    def is_sound(self) -> bool:
+        """Absurd input can drive a fit out of the numbers, or behind the camera."""
+        return _is_sound(self.pose, self.state, self.covariance)
+
+
+@kernel
+def _is_sound(pose: Array, state: Array, covariance: Array) -> bool:
+    total = 0.0
+    for array in (pose.ravel(), state, covariance.ravel()):
+        for value in array:
+            total += value
+    return is_finite(total) and pose[2, 3] > 0.05
 
 
 def new_head(model: HeadModel, window: Window, pose: Array) -> Head:

@@ -11,22 +11,42 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.geometry.depth import Window
 from ...base.geometry.lens import to_pixel, to_ray
-from ...base.geometry.linear import compose, factor, nudge, rotate, solve, transform, unrotate
+from ...base.geometry.linear import compose, factor, nudge, rotate, solve, step_between, transform, unrotate
 from ...base.kernels import I64, inline, kernel
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel
 
-SHIFT, SHAPE = 6, 8  # where these start among the unknowns
-SHIFT_SPREAD = 0.005  # metres at the face: how far real cameras are out of register
+# The unknowns, or state: a step of the position and of the rotation (always zero between fits), the metres by
+# which the image shows the face to the right of and below where depth has it, and the shape's coefficients.
+TURN, SHIFT, SHAPE = 3, 6, 8  # where these start
+SHIFT_SPREAD = 0.005  # metres at the face: how far well calibrated cameras are out of register
+# A row of a schedule: the metres at which a depth point counts half, and the number of modes set free.
+TOLERANCE, FREE_MODES = range(2)
+# Rows (5, V) hold for each point: its residual's gradient in the face frame, the residual, and their weight.
+RESIDUAL, WEIGHT = 3, 4
 F32 = np.float32
 
 
-class Sight(NamedTuple):
-    """What the image says."""
+class Observed(NamedTuple):
+    """What the image says of a head."""
 
     landmarks: Array  # (68, 2) pixels; no rows when it says nothing
+    shown: Array  # (68,) bool: False for a point that something covers
+    error: float  # metres at the face: how far the landmarks may be out
+    rotation: Array  # (3, 4) a pose in the depth camera's frame, whose rotation is the image's
+    turn_error: float  # radians about each axis: how far that may be out
     lens: Array
-    depth_to_image: Array
+    depth_to_image: Array  # (3, 4)
+
+
+@inline
+def depth_noise(distance: float) -> float:
+    """What one depth point is worth, in metres.
+
+    A sensor's noise grows with the square of the range. Its matching window covers more of the face too, so
+    ever more points share one error.
+    """
+    return (0.002 + 0.0011 * distance**2) * max(distance / 1.1, 1.0)
 
 
 @kernel
@@ -65,12 +85,14 @@ def depth_at(depth: Array, u: float, v: float) -> float:
 def _depth_rows(
     head: HeadModel, shape: Array, window: Window, pose: Array, tolerance: float, rows: Array
 ) -> float:
-    """Point-to-plane rows, matched along the rays. Returns the share of facing points that have depth."""
+    """Point-to-plane rows, matched along the rays.
+
+    Returns the share of facing points with depth near them.
+    """
     depth, lens, normals = window.depth, window.lens, head.normals
     eye_x, eye_y, eye_z = unrotate(pose, pose[0, 3], pose[1, 3], pose[2, 3])
     distance = math.sqrt(eye_x**2 + eye_y**2 + eye_z**2) + 1e-9
-    # Neighbouring points share their errors, so this is well above a single pixel's noise.
-    spread = 0.002 + 0.0011 * distance**2
+    spread = depth_noise(distance)
     tolerance *= 0.6 + 0.4 * distance
     facing, seen = 1e-9, 0
     for i in range(COUNT, shape.shape[1]):
@@ -84,36 +106,42 @@ def _depth_rows(
             measured = depth_at(depth, u, v)
             facing += 1
             if measured > 0 and z > 0:
-                seen += 1
+                seen += abs(measured - z) < 0.02 + 3 * tolerance
                 gap = along * (measured - z) / z
                 miss = gap * gap + 0.1 * (measured - z) ** 2
                 weight = (
                     head.trust[i] * min(-2.5 * along / distance, 1.0) / (spread * (1 + miss / tolerance**2))
                 )
-        rows[0, i], rows[1, i], rows[2, i], rows[3, i] = weight * nx, weight * ny, weight * nz, weight * gap
+        rows[0, i], rows[1, i], rows[2, i], rows[RESIDUAL, i] = (
+            weight * nx,
+            weight * ny,
+            weight * nz,
+            weight * gap,
+        )
     return seen / facing
 
 
 @kernel
 def _landmark_rows(
-    head: HeadModel, shape: Array, sight: Sight, pose: Array, state: Array, axis: int, rows: Array
+    head: HeadModel, shape: Array, observed: Observed, pose: Array, state: Array, axis: int, rows: Array
 ) -> None:
     """For one image axis, the distance from each landmark to the plane of rays through its pixel."""
-    seen = compose(sight.depth_to_image, pose)
-    spread = 0.0022 + 0.6 * abs(seen[2, 3]) / sight.lens[0]
+    seen = compose(observed.depth_to_image, pose)
+    spread = 0.001 + 1.2 * observed.error
     eye_x, eye_y, eye_z = unrotate(seen, seen[0, 3], seen[1, 3], seen[2, 3])
     distance = math.sqrt(eye_x**2 + eye_y**2 + eye_z**2) + 1e-9
     for i in range(COUNT):
         point = transform(seen, float(shape[0, i]), float(shape[1, i]), float(shape[2, i]))
-        ray = to_ray(sight.lens, sight.landmarks[i, 0], sight.landmarks[i, 1])[axis]
+        ray = to_ray(observed.lens, observed.landmarks[i, 0], observed.landmarks[i, 1])[axis]
         gap = ray * point[2] - point[axis] - state[SHIFT + axis]
         facing = (
             -(head.normals[0, i] * eye_x + head.normals[1, i] * eye_y + head.normals[2, i] * eye_z) / distance
         )
-        weight = head.trust[i] * min(max(0.7 + facing, 0.3), 1.0) / math.sqrt(spread**2 + 0.15 * gap * gap)
+        weight = head.trust[i] * min(max(0.7 + facing, 0.3), 1.0) * observed.shown[i]
+        weight /= math.sqrt(spread**2 + 0.15 * gap * gap)
         for k in range(3):
             rows[k, i] = weight * (seen[axis, k] - ray * seen[2, k])
-        rows[3, i], rows[4, i] = weight * gap, weight
+        rows[RESIDUAL, i], rows[WEIGHT, i] = weight * gap, weight
 
 
 @kernel
@@ -126,7 +154,7 @@ def _fill_jacobian(
         px, py, pz = shape[0, first + i], shape[1, first + i], shape[2, first + i]
         jacobian[0, at + i], jacobian[1, at + i], jacobian[2, at + i] = nx[i], ny[i], nz[i]
         jacobian[3, at + i], jacobian[4, at + i] = py * nz[i] - pz * ny[i], pz * nx[i] - px * nz[i]
-        jacobian[5, at + i], jacobian[-1, at + i] = px * ny[i] - py * nx[i], rows[3, first + i]
+        jacobian[5, at + i], jacobian[-1, at + i] = px * ny[i] - py * nx[i], rows[RESIDUAL, first + i]
     for k in range(len(jacobian) - 1 - SHAPE):
         mx, my, mz = head.modes[k, 0, first:last], head.modes[k, 1, first:last], head.modes[k, 2, first:last]
         row = jacobian[SHAPE + k, at:]
@@ -166,36 +194,50 @@ def _covariance(factored: Array, size: int, pose: Array) -> Array:
 
 @kernel
 def fit_head(
-    head: HeadModel, window: Window, sight: Sight, pose: Array, state: Array, memory: float, schedule: Array
+    head: HeadModel,
+    window: Window,
+    observed: Observed,
+    pose: Array,
+    state: Array,
+    memory: float,
+    schedule: Array,
 ) -> tuple[float, Array]:
     """Improve `pose` and `state` (the unknowns) in place. Returns depth's coverage and the pose's covariance.
 
-    Each row of `schedule` is one iteration: the distance in metres at which a depth point counts half, and
-    the number of modes set free. `memory` is the precision with which identity holds to where it starts.
+    Each row of `schedule` is one iteration. `memory` is the precision with which identity holds still.
     """
     points = head.mean.shape[1]
     skin, start = points - COUNT, state.copy()
     rows, normal = np.empty((5, points), F32), np.empty((len(state) + 1, len(state) + 1))
     coverage, size = 0.0, 0
     for iteration in range(len(schedule)):
-        size = SHAPE + min(int(schedule[iteration, 1]), len(head.modes))
+        size = SHAPE + min(int(schedule[iteration, FREE_MODES]), len(head.modes))
         shape = shape_of(head, state, points)
-        jacobian = np.zeros((size + 1, skin + 2 * len(sight.landmarks)), F32)
-        coverage = _depth_rows(head, shape, window, pose, schedule[iteration, 0], rows)
+        jacobian = np.zeros((size + 1, skin + 2 * len(observed.landmarks)), F32)
+        coverage = _depth_rows(head, shape, window, pose, schedule[iteration, TOLERANCE], rows)
         _fill_jacobian(head, shape, rows, I64(COUNT), points, jacobian, I64(0))
-        for axis in range(2 if len(sight.landmarks) else 0):
-            _landmark_rows(head, shape, sight, pose, state, axis, rows)
+        for axis in range(2 if len(observed.landmarks) else 0):
+            _landmark_rows(head, shape, observed, pose, state, axis, rows)
             _fill_jacobian(head, shape, rows, I64(0), I64(COUNT), jacobian, skin + axis * COUNT)
             for i in range(COUNT):
-                jacobian[SHIFT + axis, skin + axis * COUNT + i] = rows[4, i]
+                jacobian[SHIFT + axis, skin + axis * COUNT + i] = rows[WEIGHT, i]
         _normal_equations(jacobian, normal)
         step = normal[size]
+        if len(observed.landmarks):
+            to_image, precision = (
+                step_between(pose, observed.rotation),
+                observed.turn_error**-2,
+            )
+            for k in range(TURN, SHIFT):
+                normal[k, k] += precision
+                step[k] += precision * to_image[k]
         for k in range(size):
             if k < SHIFT:
-                normal[k, k] += 1e3 if k < 3 else 10.0  # keeps an unconstrained pose where it is
+                normal[k, k] += 1e3 if k < TURN else 10.0  # keeps an unconstrained pose where it is
                 continue
-            unit = SHIFT_SPREAD**-2 if k < SHAPE else 1.0
-            held = memory if k < SHAPE + head.identity_modes else 0.0
+            # A large shift is a wrong calibration, and is then hardly held back.
+            unit = 1 / (SHIFT_SPREAD**2 + state[k] ** 2) if k < SHAPE else 1.0
+            held = memory if SHAPE <= k < SHAPE + head.identity_modes else 0.0
             normal[k, k] += unit * (1 + held)
             step[k] -= unit * (state[k] + held * (state[k] - start[k]))
         factor(normal, size)
@@ -204,3 +246,50 @@ def fit_head(
         for k in range(SHIFT, size):
             state[k] += step[k]
     return coverage, _covariance(normal, size, pose)
+
+
+@kernel
+def compare_depth(head: HeadModel, window: Window, pose: Array, size: float) -> tuple[float, float, float]:
+    """How the depth under a mean face compares with it.
+
+    Returns the share of the face that has any depth; the median metres by which that lies behind the face;
+    and its relief: 1 if it departs from a plane as the face does, and 0 if it is flat.
+    """
+    count = (head.mean.shape[1] - COUNT + 2) // 3
+    points, kept, facing = np.empty((4, count)), 0, 1e-9
+    for i in range(COUNT, head.mean.shape[1], 3):
+        x, y, z = transform(pose, size * head.mean[0, i], size * head.mean[1, i], size * head.mean[2, i])
+        nx, ny, nz = rotate(
+            pose, float(head.normals[0, i]), float(head.normals[1, i]), float(head.normals[2, i])
+        )
+        if nx * x + ny * y + nz * z < -0.3 * z:
+            u, v = to_pixel(window.lens, x, y, z)
+            facing, measured = facing + 1, depth_at(window.depth, u, v)
+            if measured > 0:
+                points[0, kept], points[1, kept] = (
+                    x - pose[0, 3] * z / pose[2, 3],
+                    y - pose[1, 3] * z / pose[2, 3],
+                )
+                points[2, kept], points[3, kept] = z - pose[2, 3], measured - z
+                kept += 1
+    behind, rank = 0.0, kept
+    for i in range(0, kept, 2):
+        nearer = 0
+        for j in range(kept):
+            nearer += points[3, j] < points[3, i]
+        if abs(2 * nearer - kept) <= rank:
+            behind, rank = points[3, i], abs(2 * nearer - kept)
+    # Least squares of the measured depth on a plane and the face's own depth, in centimetres.
+    normal, terms = np.zeros((5, 5)), np.ones(5)
+    for i in range(kept):
+        terms[1], terms[2], terms[3] = 100 * points[0, i], 100 * points[1, i], 100 * points[2, i]
+        terms[4] = 100 * (points[3, i] - behind + points[2, i])
+        if abs(points[3, i] - behind) < 0.045:
+            for j in range(5):
+                for k in range(j + 1):
+                    normal[j, k] += terms[j] * terms[k]
+    for k in range(4):
+        normal[k, k] += 0.5
+    factor(normal, I64(4))
+    solve(normal, I64(4), normal[4])
+    return kept / facing, behind, normal[4, 3]

@@ -1,17 +1,13 @@
-"""Steps 2 and 3: rotation from a crop by boosted ferns (Zhang III-B), and its fusion with the depth pose."""
-
-import math
+"""Rotation from a crop, by boosted ferns (Zhang III-B)."""
 
 import cv2
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.rotations import blend, nearest_rotation
+from ...base.geometry.rotations import nearest_rotation
 from ...base.kernels import kernel
 from ...model.stages import SIZE, PoseFerns
 from ..ferns.ensemble import predict
-
-FUSION_SCALE = 900 * math.radians(1) ** 2  # Zhang's s, from squared degrees
 
 
 @kernel
@@ -34,12 +30,3 @@ def image_rotation(model: PoseFerns, pixels: Array) -> Array:
     """The rotation of the face in a crop."""
     entries = predict(model.ferns, 0, probe_rectangles(pixels[model.channel], model.rectangles))
     return nearest_rotation(entries.reshape(3, 3))
-
-
-def depth_weight(rotation_covariance: Array) -> float:
-    return math.exp(-rotation_covariance.trace() / FUSION_SCALE)
-
-
-def fuse(from_depth: Array, from_image: Array, weight_of_depth: float) -> Array:
-    """Zhang's equation 12, on rotations."""
-    return blend(from_image, from_depth, weight_of_depth)

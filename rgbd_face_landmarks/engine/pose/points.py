@@ -6,12 +6,12 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.geometry.depth import Window
-from ...base.geometry.lens import NEAREST, to_pixel, to_ray
+from ...base.geometry.lens import FX, NEAREST, to_pixel, to_ray
 from ...base.geometry.linear import along_ray, compose, rotate, transform, unrotate
 from ...base.kernels import I64, inline, kernel
 from ...model.scheme import COUNT, SELLION
 from ...model.stages import HeadModel
-from .head_fit import SHIFT, Sight, depth_at, shape_of
+from .head_fit import SHIFT, Observed, depth_at, shape_of
 
 OCCLUDER_GAP = 0.03  # metres; a surface this far in front of a point hides it
 
@@ -34,35 +34,35 @@ def _facing(head: HeadModel, seen: Array, i: int) -> float:
 
 @kernel
 def expected_view(
-    head: HeadModel, state: Array, pose: Array, sight: Sight, depth_lens: Array
+    head: HeadModel, state: Array, pose: Array, depth_to_image: Array, lens: Array, depth_lens: Array
 ) -> tuple[Array, Array, float, float, float]:
     """How the image should show a head: its landmarks, and its rotation relative to the viewing ray.
 
     Also x, y and scale such that `depth pixel = (x, y) + scale * image pixel` on the face.
     """
-    seen, shape = seen_pose(pose, state, sight.depth_to_image), shape_of(head, state, I64(COUNT))
+    seen, shape = seen_pose(pose, state, depth_to_image), shape_of(head, state, I64(COUNT))
     pixels, rotation = np.empty((COUNT, 2)), np.empty((3, 3))
     for i in range(COUNT):
         x, y, z = transform(seen, float(shape[0, i]), float(shape[1, i]), float(shape[2, i]))
-        pixels[i, 0], pixels[i, 1] = to_pixel(sight.lens, x, y, z)
+        pixels[i, 0], pixels[i, 1] = to_pixel(lens, x, y, z)
     ray = along_ray(seen[0, 3], seen[1, 3], seen[2, 3])
     for k in range(3):
         rotation[0, k], rotation[1, k], rotation[2, k] = unrotate(ray, seen[0, k], seen[1, k], seen[2, k])
     u, v = to_pixel(depth_lens, pose[0, 3], pose[1, 3], pose[2, 3])
-    scale = depth_lens[0] * max(seen[2, 3], NEAREST) / (sight.lens[0] * max(pose[2, 3], NEAREST))
+    scale = depth_lens[FX] * max(seen[2, 3], NEAREST) / (lens[FX] * max(pose[2, 3], NEAREST))
     return pixels, rotation, u - scale * pixels[SELLION, 0], v - scale * pixels[SELLION, 1], scale
 
 
 @kernel
-def face_points(head: HeadModel, state: Array, pose: Array, sight: Sight) -> Array:
+def face_points(head: HeadModel, state: Array, pose: Array, observed: Observed) -> Array:
     """Landmarks (68, 3) in the face frame: on their pixels' rays, or on the model where hidden."""
-    seen, shape = seen_pose(pose, state, sight.depth_to_image), shape_of(head, state, I64(COUNT))
+    seen, shape = seen_pose(pose, state, observed.depth_to_image), shape_of(head, state, I64(COUNT))
     points = np.empty((COUNT, 3))
     for i in range(COUNT):
         px, py, pz = float(shape[0, i]), float(shape[1, i]), float(shape[2, i])
-        if len(sight.landmarks):
+        if len(observed.landmarks) and observed.shown[i]:
             x, y, z = transform(seen, px, py, pz)
-            ray_x, ray_y = to_ray(sight.lens, sight.landmarks[i, 0], sight.landmarks[i, 1])
+            ray_x, ray_y = to_ray(observed.lens, observed.landmarks[i, 0], observed.landmarks[i, 1])
             share = min(max(1 + 2 * _facing(head, seen, i), 0.0), 1.0)
             dx, dy, dz = unrotate(seen, share * (ray_x * z - x), share * (ray_y * z - y), 0.0)
             px, py, pz = px + dx, py + dy, pz + dz
@@ -80,6 +80,7 @@ def place_points(
     height: int,
     width: int,
     window: Window,
+    shown: Array,
 ) -> tuple[Array, Array, Array]:
     """Pixels, camera points and visibility of points in the face frame."""
     pixels, points, visible = np.empty((COUNT, 2)), np.empty((COUNT, 3)), np.empty(COUNT, np.bool_)
@@ -95,5 +96,5 @@ def place_points(
         hidden = (
             0 < depth_at(window.depth, u, v) < z - OCCLUDER_GAP * (2 if facing < 0.4 else 1) - 0.004 * z * z
         )
-        visible[i] = in_frame and facing > -0.2 and not hidden
+        visible[i] = in_frame and shown[i] and facing > -0.2 and not hidden
     return pixels, points, visible

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from tqdm import trange
 
 from ...base.arrays import Array
-from ...model.network import BLOCK, Network
+from ...model.network import Network, pack_network
 from ..workshop import WORKERS, Arrays
 
 Layer = tuple[int, int, int, int]  # rows, columns, stride, channels
@@ -54,17 +53,6 @@ def _filters(module: Any) -> Iterator[tuple[Array, Array]]:
     yield module[-1].weight.detach().numpy(), module[-1].bias.detach().numpy()
 
 
-def as_network(module: Any, window: Sequence[int], layers: Sequence[Layer]) -> Network:
-    blocks = []
-    for weight, bias in _filters(module):
-        taps = np.vstack([bias, weight.transpose(2, 3, 1, 0).reshape(-1, len(bias))])
-        blocks.append(taps.reshape(len(taps), -1, BLOCK).transpose(1, 0, 2).ravel())
-    weights = np.concatenate(blocks).astype(np.float32)
-    # Dead channels decay to denormal numbers, which processors multiply very slowly.
-    weights[np.abs(weights) < 1e-8] = 0
-    return Network(np.array(window, np.int64), np.array(layers, np.int64), weights)
-
-
 def _orthogonal(torch: Any, update: Any) -> Any:
     """About the nearest matrix whose singular values are all 1, by Newton-Schulz steps."""
     wide = update.shape[0] <= update.shape[1]
@@ -83,14 +71,15 @@ class Learner:
     def __init__(
         self, window: Sequence[int], layers: Sequence[Layer], seed: int, threads: int = WORKERS
     ) -> None:
-        """`window` is the input's rows, columns and channels. Channels of layers are multiples of BLOCK."""
+        """`window` is the input's rows, columns and channels. Channels of layers are multiples of 16."""
         self.torch, self.window, self.layers = import_torch(), window, layers
         self.torch.manual_seed(seed)
         self.torch.set_num_threads(threads)
         self.module = _build(window[2], layers).to(memory_format=self.torch.channels_last)
 
     def network(self) -> Network:
-        return as_network(self.module, self.window, self.layers)
+        filters = [(taps.transpose(2, 3, 1, 0), bias) for taps, bias in _filters(self.module)]
+        return pack_network(self.window, [stride for _, _, stride, _ in self.layers], filters)
 
     def learn(self, batches: Iterator[Arrays], loss: Loss, schedule: Schedule, title: str) -> Network:
         """`batches` is endless. Each has `pixels` (batch, rows, columns, channels), and what `loss` reads."""
@@ -105,7 +94,7 @@ class Learner:
             batch = {key: torch.from_numpy(values) for key, values in next(batches).items()}
             losses = loss(module(batch["pixels"].permute(0, 3, 1, 2)).permute(0, 2, 3, 1), batch)
             module.zero_grad()
-            sum(losses.values()).backward()
+            torch.stack([*losses.values()]).sum().backward()
             adam.param_groups[0]["lr"] = rate
             adam.step()
             with torch.no_grad():

@@ -1,4 +1,4 @@
-"""Learn the judge and the reader from portraits, and from the scraps of rooms that the judge takes for faces."""
+"""Learn the judge and the reader from portraits, and from scraps of rooms that look like faces."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -26,14 +26,15 @@ JUDGE_LAYERS = ((3, 3, 2, 16), (3, 3, 2, 32), (3, 3, 2, 48), (3, 3, 1, 48), (1, 
 READER_LAYERS = ((4, 4, 2, 16), (3, 3, 2, 32), (3, 3, 1, 32), (3, 3, 2, 64), (3, 3, 1, 64))
 READER_LAYERS += ((4, 4, 1, 128), (1, 1, 1, 128), (1, 1, 1, 160))  # type: ignore[assignment]
 MAYBE_A_FACE = 0.45  # YuNet's score, above which a place is no safe example of no face
+FLIP = np.array([-1, 1], np.float32)
 FIVE_MIRROR = np.r_[1, 0, 2, 4, 3, 5:COUNT]  # of YuNet's points
 
 
 @dataclass
 class SightSettings:
     portraits: int = 46_000
-    judge: Schedule = field(default_factory=lambda: Schedule(steps=14_000, batch=128, rate=0.006))
-    reader: Schedule = field(default_factory=lambda: Schedule(steps=30_000, batch=64, rate=0.004))
+    judge: Schedule = field(default_factory=lambda: Schedule(steps=11_000, batch=128, rate=0.006))
+    reader: Schedule = field(default_factory=lambda: Schedule(steps=36_000, batch=64, rate=0.004))
 
 
 @dataclass
@@ -107,7 +108,7 @@ def _with_mirrors(
         for batch in batches:
             flipped = batch | {
                 "pixels": batch["pixels"][:, :, ::-1],
-                "centre": batch["centre"] * np.float32([-1, 1]),
+                "centre": batch["centre"] * FLIP,
             }
             yield {key: np.ascontiguousarray(values) for key, values in mirror(flipped).items()}
 
@@ -151,7 +152,9 @@ def learn_judge(tiles: Arrays, rooms: Rooms, schedule: Schedule, rng: Random) ->
             view = studio.portrait(tile, centre + (JUDGE_SIDE - 1) / 2, math.exp(log_size), roll, False)[0]
         compress(view)
         labels = {"centre": centre, "log_size": log_size, "roll": roll}
-        return {"pixels": view, "kind": np.array(kind)} | {key: np.float32(v) for key, v in labels.items()}
+        return {"pixels": view, "kind": np.array(kind)} | {
+            key: np.array(v, np.float32) for key, v in labels.items()
+        }
 
     learner = Learner((JUDGE_SIDE, JUDGE_SIDE, COLOUR_CHANNELS), JUDGE_LAYERS, int(rng.integers(2**31)))
     batches = _with_mirrors(draw, lambda batch: batch | {"roll": -batch["roll"]}, schedule.batch)
@@ -195,7 +198,7 @@ def _reader_loss(outputs: Any, batch: dict[str, Any]) -> dict[str, Any]:
 
 def _mirrored_reading(batch: Arrays) -> Arrays:
     order = np.where((batch["kind"] == BOXED)[:, None], FIVE_MIRROR, MIRROR)
-    landmarks = np.take_along_axis(batch["landmarks"], order[..., None], 1) * np.float32([-1, 1])
+    landmarks = np.take_along_axis(batch["landmarks"], order[..., None], 1) * FLIP
     return batch | {
         "landmarks": landmarks,
         "rotation": np.float32(MIRROR_OPTICAL @ batch["rotation"] @ MIRROR_FACE),
@@ -224,7 +227,9 @@ def learn_reader(tiles: Arrays, rooms: Rooms, judge: Network, schedule: Schedule
             "landmarks": tiles["landmarks"][tile] @ warp[:, :2].T + warp[:, 2] - middle,
             "rotation": from_vector(np.array([0, 0, roll])) @ tiles["rotation"][tile],
         }
-        return {"pixels": view, "kind": np.array(kind)} | {key: np.float32(v) for key, v in labels.items()}
+        return {"pixels": view, "kind": np.array(kind)} | {
+            key: np.array(v, np.float32) for key, v in labels.items()
+        }
 
     learner = Learner((READER_SIDE, READER_SIDE, COLOUR_CHANNELS), READER_LAYERS, int(rng.integers(2**31)))
     return learner.learn(

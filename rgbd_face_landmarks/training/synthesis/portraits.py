@@ -1,5 +1,6 @@
 """Colour portraits, cut out: photographs as taken, and their faces on dressed heads seen from any side."""
 
+import math
 from pathlib import Path
 
 import cv2
@@ -175,7 +176,7 @@ class PortraitRenderer(FaceRenderer):
         fit = select(self.fits, index)
         if turned is not None or rng.random() < 0.12:
             pitch = angles(fit["rotation"])[1] + np.clip(rng.normal(0.12, 0.38), -0.8, 0.95)
-            turned = from_angles(np.copysign(yaw, fit["yaw"]), np.clip(pitch, -0.9, 1.05), 0)
+            turned = from_angles(math.copysign(yaw, fit["yaw"]), min(max(pitch, -0.9), 1.05), 0)
         rotation = fit["rotation"] if turned is None else turned
         rotation = from_vector(np.array([0, 0, -np.arctan2(rotation[0, 2], -rotation[1, 2])])) @ rotation
         as_taken = self.heads.shape(fit["coefficients"])
@@ -215,7 +216,7 @@ class PortraitRenderer(FaceRenderer):
         return cv2.fillConvexPoly(mask, cv2.convexHull(np.rint(lips).astype(np.int32)), 1.0)
 
     def boxed(self, path: Path, box: Array, rng: Random) -> Arrays:
-        """A face that only YuNet could label, as most profiles are, set on the shoulders of a rendered person."""
+        """A face that only YuNet could label, as most profiles are, set on a rendered person."""
         five = box[4:14].reshape(5, 2)
         turn = np.clip((five[2, 0] - box[0]) / box[2] * 2 - 1, -1, 1)
         per_metre = box[3] / BOX_HEIGHT

@@ -15,7 +15,7 @@ from .portraits import MIDDLE, PIXEL
 
 
 class Framing(NamedTuple):
-    """How one network sees: the view's side, its metres a pixel, and the sides at which cameras resolve it."""
+    """How one network sees: the view's side, its metres a pixel, and the sides that cameras give it."""
 
     side: int
     pixel: float
@@ -82,10 +82,13 @@ class Studio:
         return view
 
     def _hide(self, person: Array, centre: Array, per_metre: float) -> None:
-        """Put something like a hand or a cup before a part of the face."""
+        """Put something like a hand, an arm or a cup before a part of the face."""
         rng, mask = self.rng, np.zeros(person.shape[:2], np.uint8)
-        x, y = (centre + per_metre * rng.normal((0, 0.035), 0.045)).astype(int).tolist()
-        axes = int(per_metre * rng.uniform(0.012, 0.04)), int(per_metre * rng.uniform(0.025, 0.09))
+        x, y = (centre + per_metre * rng.normal((0, 0.035), 0.05)).astype(int).tolist()
+        axes = (
+            int(per_metre * rng.uniform(0.012, 0.04)),
+            int(per_metre * rng.choice([0.035, 0.06, 0.09, 0.2])),
+        )
         cv2.ellipse(mask, (x, y), axes, rng.normal(0, 50), 0, 360, 1, -1)
         thing, where = self._backdrop(len(person)), mask > 0
         if rng.random() < 0.5:
@@ -104,7 +107,7 @@ class Studio:
         to_camera[:, 2] += to_seen[:, 2]
         person = _warped(self.tiles["pixels"][tile], to_camera, seen, zoom * scale)
         face = scale * centre, scale * size / self.framing.pixel
-        if rng.random() < 0.12:
+        if rng.random() < 0.16:
             self._hide(person, *face)
         settings = random_settings(rng, self.tiles["infrared"][tile], gentle)
         return self._view(expose(person, self._backdrop(seen), *face, settings, rng), to_seen), warp

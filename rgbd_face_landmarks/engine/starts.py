@@ -1,0 +1,125 @@
+"""Steps 2 and 3: the starts from which a head is examined, the likeliest first.
+
+They are made one at a time, so those after a sure result cost nothing.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..base.arrays import Array
+from ..base.geometry.depth import Window, window_around
+from ..base.geometry.linear import compose, undo
+from ..model.network import Network
+from ..model.stages import WholeModel
+from .detection.judge import judge_around
+from .detection.refiner import face_score, refine_pose, turned
+from .landmarks.reader import Reading, read_face
+from .networks.frames import frame_of, upright_frame
+from .pose.evidence import HOPELESS, USUAL_MASS, depth_variance, image_promise
+from .pose.head import Head
+from .pose.points import seen_pose
+from .shot import Shot
+
+MAX_READINGS = 3  # each from where the one before points
+DIM, PLAIN = 20.0, 5.0  # grey levels: an image that is darker, or has less contrast, may be hiding a face
+# Votes lean towards a frontal face in the middle of the hair. Yaw and pitch to the ray, and metres to the
+# side:
+OTHER_TURNS = ((0, 0.7, 0), (0, -0.7, 0), (0.4, 0, 0.02), (-0.4, 0, -0.02), (0.9, 0, 0), (-0.9, 0, 0))
+TRACK_VARIANCE = 3 * math.radians(5) ** 2
+
+
+class Start(NamedTuple):
+    """What depth, or the frame before, says of a head; and what the image says, if it shows the face."""
+
+    pose: Array  # (3, 4) in the depth camera's frame
+    window: Window
+    variance: float = math.inf  # the trace of the covariance of the pose's rotation
+    verified: float = 0.0  # the depth verifier's score
+    mass: float = USUAL_MASS
+    reading: Reading | None = None
+    judged: float = 0.0  # the judge's log-odds
+    by_depth: bool = False  # whether depth places the head, and the image only shows it
+    promise: float = math.inf  # the most log-odds that this start, or any after it, can come to
+
+
+def centred_reading(reader: Network, picture: Array, lens: Array, frame: Array) -> Reading:
+    for _ in range(MAX_READINGS):
+        reading = read_face(picture, reader, lens, frame)
+        if reading.offset < 1 or reading.odds < 2 * HOPELESS:
+            break
+        frame = reading.frame
+    return reading
+
+
+def _is_unreadable(shot: Shot, light: float, contrast: float) -> bool:
+    """A plain spot in a lively image is a wall, but a plain image is a covered or a dazzled camera."""
+    assert shot.picture is not None
+    return light < DIM or (contrast < PLAIN and shot.picture[::32, ::32, 0].std() < PLAIN)
+
+
+def _refined(model: WholeModel, window: Window, pose: Array, mass: float) -> Start:
+    refine_pose(model.detector.refiner, window, pose)
+    verified = face_score(model.detector.verifier, window, pose)
+    return Start(pose, window, depth_variance(pose.item(2, 3), verified), verified, mass)
+
+
+def _from_depth(model: WholeModel, window: Window, pose: Array, mass: float, roll: float) -> Iterator[Start]:
+    """Only what the verifier likes better than all before it is worth a fit."""
+    yield (best := _refined(model, window, pose.copy(), mass))
+    for yaw, pitch, sideways in OTHER_TURNS if mass > USUAL_MASS / 2 else ():
+        start = _refined(model, window, turned(pose, yaw, pitch, sideways, roll), mass)
+        if start.verified > best.verified:
+            yield (best := start)
+
+
+def at_proposal(model: WholeModel, shot: Shot, pose: Array, mass: float, roll: float) -> Iterator[Start]:
+    """For a head that the forest proposes. Upright faces lie at `roll` in the image."""
+    if shot.picture is not None:
+        frame = upright_frame(compose(shot.depth_to_image, pose), roll)
+        judged, frame, light, contrast = judge_around(shot.picture, model.sight.judge, shot.image_lens, frame)
+        if judged + math.log(mass) > model.decision.least_judged:
+            reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
+            image = judged, reading.odds, reading.error
+            if (promise := image_promise(model.decision.weights, pose.item(2, 3), image, mass)) > HOPELESS:
+                start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose.copy(), mass)
+                sure_of_depth = start.variance < TRACK_VARIANCE * 4
+                for by_depth in (sure_of_depth, not sure_of_depth):
+                    found = start.pose if sure_of_depth else pose
+                    yield start._replace(
+                        pose=found, reading=reading, judged=judged, by_depth=by_depth, promise=promise
+                    )
+        if not _is_unreadable(shot, light, contrast):
+            return
+    if mass > model.decision.least_mass:
+        yield from _from_depth(model, window_around(shot.depth, shot.depth_lens, pose), pose, mass, roll)
+
+
+def at_sighting(model: WholeModel, shot: Shot, frame: Array, judged: float) -> Iterator[Start]:
+    """For a face that the judge saw in the image itself."""
+    assert shot.picture is not None
+    reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
+    if reading.odds > HOPELESS:
+        pose = undo(shot.depth_to_image, reading.pose)
+        yield Start(pose, window_around(shot.depth, shot.depth_lens, pose), reading=reading, judged=judged)
+
+
+def at_track(model: WholeModel, shot: Shot, last: Head, expected: Array, roll: float) -> Iterator[Start]:
+    """For a head that was seen a frame ago."""
+    window = window_around(shot.depth, shot.depth_lens, expected)
+    if shot.picture is not None:
+        frame = frame_of(seen_pose(expected, last.state, shot.depth_to_image), last.size)
+        if last.lit:
+            reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
+            if reading.odds > HOPELESS:
+                yield Start(expected, window, TRACK_VARIANCE, reading=reading, judged=reading.odds)
+        # The judge reaches further, after a jerk.
+        judged, frame, light, contrast = judge_around(shot.picture, model.sight.judge, shot.image_lens, frame)
+        if judged > model.decision.least_judged:
+            reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
+            if reading.odds > HOPELESS:
+                yield Start(expected, window, reading=reading, judged=judged)
+        if not _is_unreadable(shot, light, contrast):
+            return
+    if window.depth.size:
+        yield from _from_depth(model, window, expected, USUAL_MASS, roll)

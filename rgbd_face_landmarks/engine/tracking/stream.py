@@ -1,0 +1,201 @@
+"""Step 7, frame by frame: follow the faces that are known, search for new ones, and check the calibration."""
+
+import math
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.geometry.depth import window_around
+from ...base.geometry.lens import project
+from ...base.geometry.linear import compose, undo
+from ...face import Face
+from ...model.stages import WholeModel
+from ..diagnosis import diagnose
+from ..finding import Wanted, find_faces
+from ..networks.frames import upright_frame
+from ..pipeline import settle
+from ..pose.head import Head
+from ..pose.points import seen_pose
+from ..report import describe
+from ..shot import Shot
+from ..starts import at_track
+from .clock import USUAL_INTERVAL, Clock
+from .hidden import carry_hidden
+from .looks import UNLIKE, look_of, unlikeness
+from .mounting import Mounting, quarters_of
+from .registration import Registration
+from .tracks import Track, Tracks
+
+SEARCH_EVERY = 5  # frames, while faces are tracked
+SLOW = 0.12  # seconds; frames that lie further apart are each searched
+# Frames between searches at another quarter turn, without faces and with: all three are tried within 30.
+OTHER_ROLL_EVERY, OTHER_ROLL_AMONG_FACES = 7, 10
+OTHER_ROLL_CONFIDENCE = 0.9  # few people lie down, and few cameras are on their side
+NEARER_BY = 0.15  # metres, to take the place of a tracked face
+FIRST_DIAGNOSIS, RAREST_DIAGNOSIS = 8, 128  # frames between them; the wait doubles
+
+
+class Stream:
+    """What one camera's frames have shown so far."""
+
+    def __init__(self, model: WholeModel) -> None:
+        self.model, self.tracks = model, Tracks()
+        self.reset()
+
+    def reset(self) -> None:
+        self._clock, self._mounting, self._registration = Clock(), Mounting(), Registration()
+        self._faults: dict[str, str] = {}
+        self._rolled = False
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self.tracks.clear()
+        self._camera: Array | None = None
+        self._frame = self._next_search = self._next_diagnosis = self._searches = 0
+        self._diagnosis_wait = FIRST_DIAGNOSIS
+
+    @property
+    def notes(self) -> dict[str, str]:
+        notes = dict(self._faults)
+        if corrected := self._registration.note():
+            notes["registration"] = corrected
+        if self._rolled:
+            degrees = 90 * quarters_of(-self._mounting.roll)
+            notes["roll"] = f"Faces lie as if the camera were rolled {degrees} degrees clockwise."
+        return notes
+
+    def step(
+        self,
+        shot: Shot,
+        stamp: float,
+        camera_pose: Array | None,
+        wanted: Wanted,
+        find_roll: bool,
+        remember_for: float,
+        smoothing: bool,
+    ) -> list[Face]:
+        """`camera_pose` (3, 4) is the image camera's.
+
+        `wanted.roll` holds unless the stream is to `find_roll`.
+        """
+        tracks, interval = self.tracks, self._clock.advance(stamp, remember_for)
+        if interval is None:
+            self._start_afresh()
+            interval = USUAL_INTERVAL
+        if not find_roll:
+            self._mounting.roll = wanted.roll
+        elif camera_pose is not None:
+            self._mounting.follow_frame(camera_pose)
+        wanted = wanted._replace(roll=self._mounting.roll)
+        motion = self._camera_motion(shot, camera_pose)
+        for track in tracks.live + tracks.lost:
+            track.advance(motion, interval)
+        if shot.picture is not None and shot.depth.size:
+            shot = shot._replace(depth_to_image=self._registration.corrected(shot.depth_to_image))
+
+        tracks.forget(remember_for)
+        tracks.keep_nearest(wanted.faces)
+        tracks.keep(
+            {t: head for t in tracks.live if (head := self._follow(shot, t, wanted, interval > SLOW))}
+        )
+        missing = [
+            track for track in tracks.lost if self._miss(shot, track, interval, camera_pose is not None)
+        ]
+        due = self._frame >= self._next_search or interval > SLOW
+        if due or not tracks.live or (missing and len(tracks.live) < wanted.faces):
+            self._next_search = self._frame + SEARCH_EVERY
+            self._search(shot, wanted)
+        every = OTHER_ROLL_AMONG_FACES if tracks.live else OTHER_ROLL_EVERY
+        if self._frame % every == 2 and len(tracks.live) < wanted.faces:
+            least = max(wanted.min_confidence, OTHER_ROLL_CONFIDENCE)
+            self._search(shot, wanted._replace(roll=self._mounting.next_other(), min_confidence=least))
+        self._check(shot)
+        faces = [self._face(shot, track, smoothing) for track in tracks.live]
+        if self._frame % SEARCH_EVERY == 1:
+            self._learn(shot, camera_pose, find_roll)
+        self._frame += 1
+        return faces
+
+    def _camera_motion(self, shot: Shot, camera_pose: Array | None) -> Array | None:
+        """From the depth camera's coordinates of the last frame to this one's, if both are known."""
+        before, self._camera = (
+            self._camera,
+            None if camera_pose is None else compose(camera_pose, shot.depth_to_image),
+        )
+        return None if before is None or self._camera is None else undo(self._camera, before)
+
+    def _look(self, shot: Shot, head: Head) -> Array | None:
+        if shot.picture is None or not head.lit:
+            return None
+        seen = seen_pose(head.pose, head.state, shot.depth_to_image)
+        roll = self._mounting.roll
+        return look_of(shot.picture, shot.image_lens, upright_frame(seen, roll))
+
+    def _follow(self, shot: Shot, track: Track, wanted: Wanted, slow: bool) -> Head | None:
+        starts = at_track(self.model, shot, track.head, track.expected, wanted.roll)
+        head = settle(self.model, shot, starts, track.head)
+        if head and slow and unlikeness(track.look, self._look(shot, head)) > UNLIKE:
+            return None  # there was time for someone else to step in
+        return head if head and wanted.accepts(head) else None
+
+    def _miss(self, shot: Shot, track: Track, interval: float, knows_the_camera: bool) -> bool:
+        """Whether a lost face may be in view. Its time runs only while its head should show, and does not."""
+        (height, width), seen = shot.image_size, compose(shot.depth_to_image, track.pose)
+        u, v = project(shot.image_lens, seen[:, 3].reshape(1, 3).copy())[0].tolist()
+        if knows_the_camera and not (seen[2, 3] > 0 and 0 <= u < width and 0 <= v < height):
+            track.stop()
+            return False
+        pose, unbroken = track.pose.copy(), track.missed < 2 * SLOW and track.absent > interval
+        if unbroken and carry_hidden(
+            window_around(shot.depth, shot.depth_lens, pose), pose, self._mounting.roll
+        ):
+            track.pose = pose
+            track.stop()
+            return True
+        track.missed += interval
+        return True
+
+    def _search(self, shot: Shot, wanted: Wanted) -> None:
+        """With all places taken, only what is nearer than the farthest face is sought."""
+        live = self.tracks.live
+        if len(live) == wanted.faces:
+            farthest = max(track.head.distance for track in live) - NEARER_BY
+            wanted = wanted._replace(max_distance=min(wanted.max_distance, farthest))
+        heads = find_faces(self.model, shot, wanted, [track.head for track in live], self._searches)
+        self._searches += 1
+        if len(live) == wanted.faces:
+            heads = [head for head in heads if head.distance < wanted.max_distance]
+        if "disagreement" in self._faults:
+            heads = [head for head in heads if head.lit or shot.picture is None]
+        if heads:
+            self.tracks.admit(heads, [self._look(shot, head) for head in heads])
+            self.tracks.keep_nearest(wanted.faces)
+
+    def _learn(self, shot: Shot, camera_pose: Array | None, find_roll: bool) -> None:
+        """What changes slowly: how people look, how the camera is mounted, and how it is out of register."""
+        live = self.tracks.live
+        for track in live:
+            track.look = look if (look := self._look(shot, track.head)) is not None else track.look
+        if find_roll and live:
+            self._mounting.follow_faces([track.head.pose for track in live], camera_pose)
+            self._rolled = quarters_of(self._mounting.roll) != 0
+        if shot.depth.size and live:
+            self._registration.learn([t.head for t in live], [math.hypot(*t.velocity.tolist()) for t in live])
+
+    def _check(self, shot: Shot) -> None:
+        if shot.picture is None or not shot.depth.size:
+            return
+        if any(track.head.lit and track.head.has_depth for track in self.tracks.live):
+            self._faults, self._next_diagnosis = {}, self._frame + RAREST_DIAGNOSIS
+        elif self._frame >= self._next_diagnosis:
+            self._faults |= diagnose(self.model, shot, self._mounting.roll)
+            self._next_diagnosis = self._frame + self._diagnosis_wait
+            self._diagnosis_wait = min(2 * self._diagnosis_wait, RAREST_DIAGNOSIS)
+            if "disagreement" in self._faults:
+                self.tracks.live = [track for track in self.tracks.live if track.head.lit]
+
+    def _face(self, shot: Shot, track: Track, smoothing: bool) -> Face:
+        face = describe(self.model, shot, track.head, track.id, track.smoother if smoothing else None)
+        axes = shot.depth_to_image if self._camera is None else self._camera
+        face.velocity = np.dot(axes[:, :3], track.velocity)
+        return face
