@@ -1,4 +1,4 @@
-"""Render the bundled demo clip: two people whose faces are averages of hundreds of portraits.
+"""Render the bundled demo clip: two figures in a room.
 
 Usage: python -m rgbd_face_landmarks.training.demo_clip DATA OUT
 """
@@ -10,33 +10,30 @@ import cv2
 import numpy as np
 import yaml
 
+from ..base.files import CACHE
 from ..base.geometry.rotations import from_angles
-from ..base.kernels import CACHE
 from .corpus import Corpus
-from .synthesis.actors import KINECT, VGA, Actor, film, vertex_colours
+from .stage.figures import Figure, average_face
+from .stage.room import living_room
+from .synthesis.actors import KINECT, VGA, film
 
 FRAMES = 45
-WALL = 2.6
+PEOPLE_WITHIN = 2000  # millimetres
+CHEST = 320  # the row below which there is no head
+BLACK, BROWN = (0.09, 0.08, 0.08), (0.13, 0.2, 0.3)
 
 
-def _average_actor(corpus: Corpus, source: str, features: set[str], seed: int) -> Actor:
-    photos = corpus.photos()
-    frontal = np.array([source in path.parts for path in photos.paths]) & (np.abs(photos.fits["yaw"]) < 0.12)
-    rows = np.flatnonzero(frontal)[:400]
-    colours = np.mean([vertex_colours(corpus.heads, photos, row) for row in rows], axis=0)
-    colours *= 0.6 / colours[corpus.heads.landmarks, 1].max()
-    # Portraits show nothing of the sides of a head, so those take the colour of the cheeks.
-    x, y, z = corpus.heads.neutral.T
-    side = np.clip(np.maximum(-x - 0.035, np.maximum(z - 0.05, -z - 0.105)) / 0.015, 0, 1)[:, None]
-    side *= corpus.heads.parts[:, None] <= 1
-    skin = colours[(np.abs(np.abs(y) - 0.04) < 0.01) & (np.abs(z + 0.04) < 0.01) & (x > -0.03)].mean(0)
-    colours += side * (0.85 * skin - colours)
-    return Actor(corpus.heads, photos.fits["coefficients"][rows].mean(0), colours, features, seed)
+def couple(corpus: Corpus) -> tuple[Figure, Figure]:
+    return (
+        Figure(corpus, *average_face(corpus, "congress", 0.6, 0.7), set(), BROWN, (0.55, 0.36, 0.18), 3),
+        Figure(corpus, *average_face(corpus, "fairface", 0.6, 0.1), {"bun"}, BLACK, (0.25, 0.3, 0.72), 8),
+    )
 
 
-def render_clip(data: Path, out: Path) -> None:
-    corpus, rng = Corpus(data, CACHE / "training", 0), np.random.default_rng(0)
-    near, far = _average_actor(corpus, "congress", set(), 3), _average_actor(corpus, "fairface", {"bun"}, 8)
+def render_clip(corpus: Corpus, out: Path) -> None:
+    rng, room, (near, far) = np.random.default_rng(0), living_room(), couple(corpus)
+    # The sensor's noise on walls and bodies would be most of the clip's bytes.
+    quiet = cv2.medianBlur(cv2.medianBlur(film(room, rng, 6.0, noisy=False)[1], 5), 5) // 20 * 20
     for folder in ("color", "depth"):
         (out / folder).mkdir(parents=True, exist_ok=True)
     for frame, phase in enumerate(np.linspace(0, 2 * np.pi, FRAMES, endpoint=False)):
@@ -44,13 +41,14 @@ def render_clip(data: Path, out: Path) -> None:
         far.coefficients[corpus.heads.mode("jawOpen")] = 0.15 + 0.15 * swing
         painted = near.posed(
             from_angles(0.2 + 0.55 * swing, 0.12 * nod, 0.08 * swing), np.array([-0.17, -0.05, 0.78])
-        )[0]
+        )
         painted += far.posed(
             from_angles(-0.3 * nod, 0.15 * swing, 0), np.array([0.33 + 0.02 * swing, -0.12, 1.2])
-        )[0]
-        image, depth = film(painted, rng, WALL)
-        depth[depth > 2000] = 0  # the wall's noise would be most of the clip's bytes
-        cv2.imwrite(str(out / "color" / f"{frame:04d}.jpg"), image, [cv2.IMWRITE_JPEG_QUALITY, 80])
+        )
+        image, depth = film(room + painted, rng, 6.0)
+        depth = np.where(depth > PEOPLE_WITHIN, quiet, depth)
+        depth[CHEST:] = cv2.medianBlur(depth[CHEST:], 5) // 8 * 8
+        cv2.imwrite(str(out / "color" / f"{frame:04d}.jpg"), image, [cv2.IMWRITE_JPEG_QUALITY, 76])
         cv2.imwrite(str(out / "depth" / f"{frame:04d}.png"), depth, [cv2.IMWRITE_PNG_COMPRESSION, 9])
     matrix = [KINECT.fx, 0.0, KINECT.cx, 0.0, KINECT.fy, KINECT.cy, 0.0, 0.0, 1.0]
     calibration = {
@@ -65,4 +63,4 @@ def render_clip(data: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    render_clip(*map(Path, sys.argv[1:]))
+    render_clip(Corpus(Path(sys.argv[1]), CACHE / "training", 0), Path(sys.argv[2]))

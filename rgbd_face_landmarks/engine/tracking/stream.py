@@ -105,6 +105,8 @@ class Stream:
         if due or not tracks.live or (missing and len(tracks.live) < wanted.faces):
             self._next_search = self._frame + SEARCH_EVERY
             self._search(shot, wanted)
+        if self._frame == 0 and find_roll and quarters_of(wanted.roll) and not tracks.live:
+            self._search(shot, wanted._replace(roll=0.0))  # the fixed frame's z may not be up
         every = OTHER_ROLL_AMONG_FACES if tracks.live else OTHER_ROLL_EVERY
         if self._frame % every == 2 and len(tracks.live) < wanted.faces:
             least = max(wanted.min_confidence, OTHER_ROLL_CONFIDENCE)

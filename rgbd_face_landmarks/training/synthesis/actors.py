@@ -1,4 +1,4 @@
-"""Whole colour and depth frames of textured people, for the demo clip and for scores that need 3-D truth."""
+"""Whole colour and depth frames of textured people, for scores that need 3-D truth."""
 
 from dataclasses import dataclass
 
@@ -52,7 +52,9 @@ class Actor:
         return [(mesh.moved(turn, position), colours) for mesh, colours in painted], points
 
 
-def film(painted: list[tuple[Mesh, Array]], rng: Random, wall: float = 2.6) -> tuple[Array, Array]:
+def film(
+    painted: list[tuple[Mesh, Array]], rng: Random, wall: float = 2.6, noisy: bool = True
+) -> tuple[Array, Array]:
     """What a registered Kinect v1 sees of meshes before a wall: BGR, and millimetres."""
     canvas = blank_canvas(2 * VGA[0], 2 * VGA[1], 3)
     canvas[..., 0] = -1 / wall
@@ -67,4 +69,4 @@ def film(painted: list[tuple[Mesh, Array]], rng: Random, wall: float = 2.6) -> t
     # The two diagonal samples straddle the pixel's centre; on an edge one of them stands for it.
     first, second = depth[::2, ::2], depth[1::2, 1::2]
     depth = np.where(np.abs(first - second) < 20, (first + second) / 2, first)
-    return image, np.rint(structured_light(depth, KINECT.fx, rng)).astype(np.uint16)
+    return image, np.rint(structured_light(depth, KINECT.fx, rng) if noisy else depth).astype(np.uint16)

@@ -1,0 +1,1 @@
+"""A furnished room and dressed figures, for the bundled clip and for the README. Nobody in them is real."""
