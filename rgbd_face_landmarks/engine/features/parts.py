@@ -1,12 +1,11 @@
 """Refine the eyes' and the mouth's landmarks at the image's full resolution, and see what is covered."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, is_finite, kernel
 from ...model.features import (
     EYE_ORDER,
     EYE_VIEW,
@@ -85,7 +84,7 @@ def _read(
         lit = standardise(view) > LEAST_CONTRAST
         outputs = run(network, view)[0, 0]
         inside = 0 <= frame[0, 2] <= image.shape[1] - 1 and 0 <= frame[1, 2] <= image.shape[0] - 1
-        seen[part] = lit and inside and outputs[0] > 0 and math.isfinite(outputs[0])
+        seen[part] = lit and inside and outputs[0] > 0 and is_finite(outputs[0])
         share = min(outputs[0] * ODDS_UNIT / SURE, 1.0)
         for i in range(LIP_POINTS if part == MOUTH_PART else LID_POINTS + 1):
             for k in range(2):

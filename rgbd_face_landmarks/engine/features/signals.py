@@ -8,7 +8,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.geometry.lens import to_ray
 from ...base.geometry.linear import along_ray, rotate, transform, unrotate
-from ...base.kernels import inline, kernel
+from ...base.kernels import inline, is_finite, kernel
 from ...model.features import EYE_ORDER, GAZE_TERMS, MOUTH_PART, Features
 from .parts import EYES_APART, Parts, face_axis
 
@@ -140,7 +140,7 @@ def _signals(
 
     opening, measurable = _mouth(landmarks, pose, points, lens, centre)
     mouth = seen[MOUTH_PART] and size >= LEAST_FOR_MOUTH and measurable
-    sound = math.isfinite(opening + centre[0] + gaze[0] + openness[0] + openness[1])
+    sound = is_finite(opening + centre[0] + gaze[0] + openness[0] + openness[1])
     known = (sound and with_lids == 2, sound and mouth, sound and with_pupil == 2, sound and with_pupil > 0)
     return openness, opening, centre, gaze, known
 

@@ -21,8 +21,11 @@ from .views import Examples, Viewer, eye_examples, mouth_examples
 EYE_SHAPE, MOUTH_SHAPE = (27, 35), (43, 43)
 EYE_LAYERS = ((5, 5, 2, 16), (3, 3, 1, 16), (4, 4, 2, 32), (3, 3, 1, 48), (2, 4, 1, 96), (1, 1, 1, 16))
 MOUTH_LAYERS = ((5, 5, 2, 16), (4, 4, 2, 32), (3, 3, 1, 48), (3, 3, 2, 64), (3, 3, 1, 128), (1, 1, 1, 48))
-# Pairs of points across a gap, whose error counts once more; numbered as the network's outputs.
-EYE_GAPS, MOUTH_GAPS = ([1, 2], [5, 4]), ([13, 14, 15], [19, 18, 17])
+# The signals are heights of some points over others, so those errors count once more: the gaps between
+# the lids and the lips, and the pupil over the corners. Numbered as the networks' points.
+Gaps = list[tuple[list[int], list[int]]]
+EYE_GAPS: Gaps = [([1, 2], [5, 4]), ([6, 6], [0, 3])]
+MOUTH_GAPS: Gaps = [([13, 14, 15], [19, 18, 17])]
 GAP_WEIGHT, SEEN_WEIGHT = 0.4, 1.0  # beside the points' mean error in millimetres
 
 
@@ -32,7 +35,7 @@ class FeatureSettings:
     wrapped_share: float = 0.4  # the rest are photographs as taken
     covers: int = 3000
     portraits: int = 1500  # for the gaze's constants
-    eye: Schedule = field(default_factory=lambda: Schedule(15_000, 128, 0.005, 0.04))
+    eye: Schedule = field(default_factory=lambda: Schedule(18_000, 128, 0.005, 0.04))
     mouth: Schedule = field(default_factory=lambda: Schedule(18_000, 96, 0.005, 0.04))
 
 
@@ -49,9 +52,7 @@ def rendered_tiles(corpus: Corpus, settings: FeatureSettings) -> Arrays:
     )
 
 
-def _loss(
-    half_width: float, gaps: tuple[list[int], list[int]], outputs: Any, batch: dict[str, Any]
-) -> dict[str, Any]:
+def _loss(half_width: float, gaps: Gaps, outputs: Any, batch: dict[str, Any]) -> dict[str, Any]:
     odds, truth, weights, seen = (
         ODDS_UNIT * outputs[:, 0, 0, 0],
         batch["points"],
@@ -59,12 +60,12 @@ def _loss(
         batch["seen"],
     )
     misses = (outputs[:, 0, 0, 1 : 1 + truth[0].numel()].reshape(truth.shape) - truth) * 1000 * half_width
-    gap_misses = (misses[:, gaps[0], 1] - misses[:, gaps[1], 1]).mean(1).abs()
+    heights = [(misses[:, a, 1] - misses[:, b, 1]).mean(1).abs() * weights[:, a[0]] for a, b in gaps]
     target = seen.nan_to_num(0.5)
     surprise = odds.logaddexp(0 * odds) - target * odds
     return {
         "points": ((misses.square().sum(2) + 0.01).sqrt() * weights).mean(),
-        "gap": GAP_WEIGHT * (gap_misses * weights[:, gaps[0][0]]).mean(),
+        "gap": GAP_WEIGHT * sum(height.mean() for height in heights),
         "seen": SEEN_WEIGHT * (surprise * seen.isfinite()).mean(),
     }
 
@@ -72,7 +73,7 @@ def _loss(
 def _learn_part(
     viewer: Viewer,
     layers: tuple[Layer, ...],
-    gaps: tuple[list[int], list[int]],
+    gaps: Gaps,
     schedule: Schedule,
     title: str,
 ) -> Network:

@@ -17,7 +17,7 @@ from .painting import Easel, softened
 
 ROWS, COLUMNS, PER_METRE = 144, 112, 800.0
 FINE = 2  # tiles are drawn this much larger
-EYE_PARTS = (3, 4, 7, 8)  # the head's sockets and eyeballs
+EYE_SOCKETS, EYEBALLS = (3, 4), (7, 8)  # the head's part numbers
 SUNGLASSES, PLAIN_EYES = 0.4, 0.62  # of `eyes_darkness`; in between, either may be so
 MAX_YAW, MAX_TURN = np.radians(78), np.radians(48)
 _PHOTO, _LIGHT, _EYEBALL, _INSIDE, _TINT, _LID = slice(1, 3), 3, 4, 5, 6, 7  # channels of the canvas
@@ -206,7 +206,7 @@ class TileRenderer:
     ) -> Array:
         heads, infrared = self.heads, easel.infrared
         normals = vertex_normals(vertices, heads.triangles) @ rotation.T.astype(np.float32)
-        facing, eyeball = np.abs(normals[:, 2]), np.isin(heads.parts, EYE_PARTS)
+        facing, eyeball = np.abs(normals[:, 2]), np.isin(heads.parts, EYE_SOCKETS + EYEBALLS)
         if infrared:
             light = np.maximum(facing, 0.08) ** rng.uniform(0.2, 0.6)
         else:

@@ -38,13 +38,15 @@ def eye_examples(tiles: Arrays) -> Examples:
     frames = np.array([part_frames(landmarks, 1 + 0j, 1.0)[:2] for landmarks in tiles["landmarks"]])
     points = np.concatenate([tiles["landmarks"][:, EYE_ORDER], tiles["pupils"][:, :, None]], axis=2)
     weights = np.ones(points.shape[:3]) * np.where(tiles["seen"][:, :2, None] == 0, 0.3, 1.0)
-    weights[..., -1] *= 2 * np.clip(lid_gaps(tiles["points"]) / 0.002 - 1, 0, 1)
-    flat = [
-        values.reshape(-1, *values.shape[2:]) for values in (frames, points, weights, tiles["seen"][:, :2])
-    ]
-    return Examples(
-        np.arange(len(frames)).repeat(2), flat[0], flat[1], flat[2], flat[3], [1, 2, 4, 5], EYE_VIEW
+    # The teacher's pupils hardly rise or sink, so painted ones weigh more, and come twice.
+    painted = np.isfinite(tiles["gaze"][:, 0])
+    weights[..., -1] *= np.where(painted, 3.0, 0.7)[:, None] * np.clip(
+        lid_gaps(tiles["points"]) / 0.002 - 1, 0, 1
     )
+    chosen = np.concatenate([np.arange(len(frames)), np.flatnonzero(painted)])
+    tile, eye = chosen.repeat(2), np.tile([0, 1], len(chosen))
+    labels = frames[tile, eye], points[tile, eye], weights[tile, eye], tiles["seen"][tile, eye]
+    return Examples(tile, *labels, [1, 2, 4, 5], EYE_VIEW)
 
 
 def mouth_examples(tiles: Arrays) -> Examples:
