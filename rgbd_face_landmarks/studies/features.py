@@ -1,5 +1,6 @@
 """Eyes, mouth and gaze: on held-out people, rendered and as photographed, and on real faces."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -31,7 +32,7 @@ TURNED = np.radians(10)
 
 
 def _degrees(directions: Sequence[tuple[Array, Array]]) -> float | None:
-    return mean(np.degrees([np.arccos(min(a @ b, 1)) for a, b in directions]))
+    return mean([math.degrees(math.acos(min(float(a @ b), 1))) for a, b in directions])
 
 
 def _filmed(

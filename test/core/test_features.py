@@ -10,7 +10,7 @@ from rgbd_face_landmarks.base.geometry.rotations import from_angles
 from rgbd_face_landmarks.engine.features.parts import Parts, read_parts
 from rgbd_face_landmarks.engine.features.signals import read_signals
 from rgbd_face_landmarks.model.features import EYE_ORDER, EYE_VIEW, MOUTH_VIEW, Features, check_features
-from rgbd_face_landmarks.model.network import Network
+from rgbd_face_landmarks.model.network import pack_network
 from rgbd_face_landmarks.model.scheme import MIRROR
 
 CAMERA = Camera(600.0, 600.0, 320.0, 240.0)
@@ -25,19 +25,18 @@ LIPS = np.column_stack([np.cos(TURNS), np.sin(TURNS)]) * np.repeat(
 )
 
 
-def constant_network(odds, points):
-    """Whatever it sees, it gives these outputs."""
-    outputs = np.zeros(48, np.float32)
+def network(odds, points, swayed):
+    """It gives these outputs, whatever it sees, unless it is `swayed`."""
+    outputs = np.zeros(48)
     outputs[: 1 + points.size] = odds, *points.ravel()
-    weights = np.zeros((3, 1 + 12 * 12, 16), np.float32)
-    weights[:, 0] = outputs.reshape(3, 16)
-    return Network(np.array([12, 12, 1]), np.array([[12, 12, 1, 48]]), weights.ravel())
+    taps = np.random.default_rng(1).normal(0, swayed, (12, 12, 1, 48))
+    return pack_network((12, 12, 1), [1], [(taps, outputs)])
 
 
-def stage(eye_odds=1.0, mouth_odds=1.0):
-    eye = constant_network(eye_odds, np.vstack([EYE, (0.002, -0.001)]) / (EYE_VIEW / 2))
+def stage(mouth_odds=1.0, swayed=0.0):
+    eye = network(1.0, np.vstack([EYE, (0.002, -0.001)]) / (EYE_VIEW / 2), swayed)
     gaze = np.array([(CORNERS / EYEBALL, 0, BEHIND / EYEBALL, 0)] * 2)
-    return Features(eye, constant_network(mouth_odds, LIPS / (MOUTH_VIEW / 2)), GAP / CORNERS, gaze)
+    return Features(eye, network(mouth_odds, LIPS / (MOUTH_VIEW / 2), swayed), GAP / CORNERS, gaze)
 
 
 def face(opening=0.0):
@@ -74,9 +73,7 @@ def test_parts_turn_and_scale_with_the_face(degrees, thorough):
 
 
 def test_a_mirror_image_gives_the_mirrored_parts():
-    rng, features = np.random.default_rng(1), stage()
-    for network in (features.eye, features.mouth):
-        network.weights[network.weights == 0] = rng.normal(0, 0.003, (network.weights == 0).sum())
+    features = stage(swayed=0.003)
     image, given = cv2.blur(speckles(), (9, 9)), upright_pixels()
     direct = read_parts(features, image, given, True)
     mirrored = read_parts(features, image[:, ::-1].copy(), given[MIRROR] * (-1, 1) + (319, 0), True)
