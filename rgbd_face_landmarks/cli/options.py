@@ -35,7 +35,7 @@ def roll_angle(text: str) -> float | None:
         return None
     try:
         angle = math.radians(float(text[:-3])) if text.endswith("deg") else float(text)
-        if abs(angle) <= 2 * math.pi + 0.01:
+        if abs(angle) <= math.tau:
             return angle
     except ValueError:
         pass
@@ -68,7 +68,7 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
         "--camera-roll",
         type=roll_angle,
         metavar="ANGLE",
-        help="of a camera on its side, such as 90deg (default: auto)",
+        help="clockwise, seen from behind, such as 90deg (default: auto)",
     )
     group.add_argument(
         "--remember-for", type=duration, metavar="SECONDS", help="how long a lost face keeps its id"

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -19,6 +19,7 @@ from ..base.files import refuse_overwriting
 from ..face import Face
 from ..model.storage import ModelError
 from ..sources.frame import Frame
+from ..tracker import FaceTracker
 from . import options
 from .outputs.files import SOURCE, WRITERS, plan, writing
 from .outputs.result import Result, Write
@@ -104,7 +105,7 @@ class _Runner:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self._arguments, self._options = arguments, options.bag_options(arguments)
         self._several = len(arguments.sources) > 1
-        self._unused_tracker: Any = None
+        self._unused_tracker: FaceTracker | None = None
 
     def process(self, source: Path, outputs: list[Path], write_shared: Write) -> None:
         from ..sources.recording import open_recording
@@ -152,30 +153,25 @@ class _Runner:
         self, single_frames: bool, warn: Callable[[str], None]
     ) -> Iterator[Callable[[Frame], list[Face]]]:
         """What a tracker has learnt of one source must not reach the next, so each gets its own."""
-        tracker: Any = self._unused_tracker or options.make_tracker(self._arguments)
+        tracker = self._unused_tracker or options.make_tracker(self._arguments)
         self._unused_tracker = None
         told: set[str] = set()
 
         def find(frame: Frame) -> list[Face]:
             if single_frames:
                 faces = tracker.detect(frame.image, frame.depth, frame.camera)
-            elif frame.camera_pose is None:
-                faces = tracker.track(frame.image, frame.depth, frame.camera, frame.stamp)
             else:
-                faces = tracker.track(
-                    frame.image, frame.depth, frame.camera, frame.stamp, camera_pose=frame.camera_pose
-                )
-            for kind, note in getattr(tracker, "notes", {}).items():
+                faces = tracker.track(frame.image, frame.depth, frame.camera, frame.stamp, frame.camera_pose)
+            for kind, note in tracker.notes.items():
                 if kind not in told:
                     told.add(kind)
                     warn(note)
             return faces
 
         yield find
-        for kind, note in getattr(tracker, "notes", {}).items():
-            if "regist" in kind:
-                warn(f"in the end, {note}")
-        if single_frames and not told:
+        if correction := tracker.notes.get("registration"):
+            warn(f"in the end: {correction}")
+        if single_frames:
             self._unused_tracker = tracker  # `detect` keeps no state, and photographs come in hundreds
 
 

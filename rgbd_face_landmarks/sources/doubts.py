@@ -59,7 +59,7 @@ class Doubts:
         # Only the first view is judged, since a robot may well drive into a hall later.
         if valid.size > 20 and not self._seen_depth:
             self._seen_depth = True
-            nearest, median = np.percentile(valid, (2, 50))
+            nearest, median = np.sort(valid)[[valid.size // 50, valid.size // 2]]
             if median > _FAR_MEDIAN and nearest > _FAR_NEAREST and not self.unit:
                 self._warn(
                     f"depth begins at {nearest:.1f} m, and half of it is beyond {median:.1f} m; if the scene "

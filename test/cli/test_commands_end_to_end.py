@@ -39,6 +39,23 @@ def test_a_folder_a_bag_and_the_library_give_the_same_faces(tmp_path):
                 assert np.allclose(written["landmarks"], face.landmarks, atol=1e-3)
 
 
+def test_a_photograph_and_a_camera_on_its_side(tmp_path, capsys):
+    frame = read_folder(DEMO_CLIP)[0]
+    nearest = FaceTracker().detect(frame.image, frame.depth, frame.camera)[0]
+    cv2.imwrite(str(tmp_path / "up.png"), frame.image)
+    cv2.imwrite(str(tmp_path / "side.png"), np.rot90(frame.image))
+    for name, options in (
+        ("up", ["--camera", DEMO_CLIP / "camera.yaml"]),
+        ("side", ["--camera-roll", "90deg"]),
+    ):
+        assert main(["run", str(tmp_path / f"{name}.png"), *map(str, options)]) == 0
+        face = json.loads(capsys.readouterr().out)["faces"][0]
+        x, y = face["landmarks"][30]
+        nose = (x, y) if name == "up" else (frame.image.shape[1] - 1 - y, x)
+        assert not face["has_depth"] and nose == pytest.approx(nearest.landmarks[30], abs=6)
+        assert face["position"][2] == pytest.approx(nearest.position[2], rel=0.25)
+
+
 def test_a_damaged_model_is_a_message_and_not_a_traceback(tmp_path, capsys):
     (tmp_path / "model.npz").write_text("not a model")
     assert main(["run", str(DEMO_CLIP), "--model", str(tmp_path / "model.npz")]) == 1

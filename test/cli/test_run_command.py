@@ -33,9 +33,6 @@ class Noting(Scripted):
         self.notes = {}
         Noting.last = self
 
-    def track(self, *arguments, camera_pose=None):
-        return self.answer(*arguments)
-
 
 @pytest.fixture
 def run(monkeypatch, tmp_path):
@@ -204,7 +201,7 @@ def test_signals_and_exact_stamps_are_written_and_the_unknown_is_empty(run, tmp_
     )
     line, (known, unknown) = json.loads(Path("a.jsonl").read_text()), rows_of("a.csv")
     assert line["stamp_ns"] == int(known["stamp_ns"]) == 1_700_000_000_123_456_789
-    assert line["camera_pose"][0][3] == float(known["camera_x"]) == 2.5
+    assert Noting.last.calls[0][4][0, 3] == line["camera_pose"][0][3] == float(known["camera_x"]) == 2.5
     for name, value in signals.items():
         assert np.array_equal(line["faces"][0][name], value)
     assert line["faces"][0]["angle_to_camera"] == pytest.approx(np.arccos(0.8), abs=1e-6)

@@ -61,6 +61,21 @@ def test_a_bag_of_the_viewer(tmp_path, since_2021, depth_clock):
     assert_as_recorded(read(tmp_path / "viewer.bag"), 3)
 
 
+def test_a_slow_cameras_streams_may_be_half_a_frame_apart(tmp_path):
+    bag = Bag("db3")
+    lens = "width=64;height=48;fx=58;ppx=31.5;fy=58;ppy=23.5;model=Brown Conrady;coeffs=0,0,0,0,0"
+    texts = {"info": "fps=6", "camera_info": lens, "tf/ref_0": "rotation=1,0,0,0,1,0,0,0,1;translation=0,0,0"}
+    for stream in (COLOR, DEPTH):
+        bag.messages += [
+            (f"{stream}/{name}", 1, bag.make("std_msgs/String", text)) for name, text in texts.items()
+        ]
+    for number in range(3):
+        bag.image(f"{COLOR}/image/data", 2 + number / 6, color(number), "bgr8")
+        bag.image(f"{DEPTH}/image/data", 2.065 + number / 6, depth(number), "mono16")
+    frames = read(bag.write(tmp_path))
+    assert len(frames) == 3 and np.array_equal(frames[2].depth, depth(2))
+
+
 def record(rs, path, count, compressed):
     device, streams = rs.software_device(), []
     for uid, (kind, form, size, focal) in enumerate(
@@ -112,3 +127,6 @@ def test_what_the_sdk_records_is_read_alike_with_it_and_without(tmp_path, compre
     assert_as_recorded(read(path), 12)
     assert_as_recorded(read(f"realsense:{path}"), 12)
     assert [frame.image for frame in read(f"realsense:{path}", depth_only=True)] == [None] * 12
+    with open_recording(Path(f"realsense:{path}"), SourceOptions(), print) as recording:
+        next(iter(recording))
+        time.sleep(0.2)  # it must still close, with its queue full

@@ -14,7 +14,7 @@ from ..messages.pairing import Pair
 from ..messages.stamps import SECOND, seconds
 from ..messages.topics import info_topics
 from ..options import SourceOptions, with_files
-from .realsense import RealSenseStream, is_realsense_image
+from .realsense import RealSenseStream, is_realsense_image, stamp_gap
 from .salvage import Record
 from .storage import TF_MESSAGE, BagStorage, Topic
 from .topics import ImageTopic, choose, describe
@@ -134,7 +134,12 @@ class BagFrames:
             )
         # Without the kernel's metadata, the SDK stamps one sensor by the device and the other by the host.
         apart = abs(self._leads[image] - self._leads[depth]) > _OTHER_CLOCK
-        return replace(settings, pair_by_arrival=settings.pair_by_arrival or apart)
+        gap = stamp_gap([self._realsense[name].rate() for name in (image, depth)], self.count == 1)
+        return replace(
+            settings,
+            pair_by_arrival=settings.pair_by_arrival or apart,
+            max_stamp_gap=settings.max_stamp_gap or gap,
+        )
 
     def _listen_to_tf(
         self, image: ImageTopic | None, depth: ImageTopic | None, settings: StreamSettings

@@ -12,6 +12,7 @@ from ...base.arrays import Array
 from ...base.files import located
 from ..calibration.camera_info import CameraInfo, pinhole_matrix
 from ..calibration.number_files import as_rotation, parse_numbers
+from ..messages.pairing import HALF_A_FRAME
 from ..messages.transforms import pose_matrix
 from .salvage import Record
 from .storage import BagStorage
@@ -62,6 +63,17 @@ class RealSenseStream:
             return CameraInfo("", size, pinhole_matrix(*lens), distortion=distortion, model=model)
         return None
 
+    def rate(self) -> float:
+        """Frames a second, or 0."""
+        for topic in self._storage.counts:
+            if topic.name == f"{self._stream}/info" and topic.message_type.endswith("StreamInfo"):
+                for record in self._storage.first_records(topic, 1):
+                    return int.from_bytes(record.data[:4], "little")  # the first field of the SDK's own type
+        for message in self._messages(f"{self._stream}/info"):
+            with suppress(ValueError):
+                return int(_fields(message.data).get("fps", ""))
+        return 0
+
     def pose_of(self, other: "RealSenseStream") -> Array | None:
         """The 4x4 pose of another stream's camera in this one's frame."""
         own, others = self._from_reference(), other._from_reference()
@@ -89,6 +101,14 @@ class RealSenseStream:
         for topic in self._storage.counts:
             if re.fullmatch(pattern, topic.name):
                 yield from self._storage.first(topic, 1)
+
+
+def stamp_gap(rates: list[float], snapshot: bool = False) -> float:
+    """A RealSense's sensors run freely, up to half a frame apart, which at 6 Hz is past the usual limit.
+
+    A snapshot has only one image, which may lie a whole frame from its depth.
+    """
+    return (1 if snapshot else HALF_A_FRAME) / max(rates) if min(rates) > 0 else 0.0
 
 
 def extrinsics(rotation: Any, translation: Any) -> Array:

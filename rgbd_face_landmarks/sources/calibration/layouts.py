@@ -58,7 +58,8 @@ def _json(path: Path, text: str) -> Entries:
         if key.startswith("rectified."):
             mode, _, name = key.rpartition(".")
             modes.setdefault(mode, {})[name] = value
-    return {f"Depth/{m['width']}x{m.get('height')}": m for m in modes.values() if m.get("width", "0") != "0"}
+    used = (mode for mode in modes.values() if "0" not in (mode.get("width", "0"), mode.get("fx")))
+    return {f"Depth/{mode['width']}x{mode.get('height')}": mode for mode in used}
 
 
 def _yaml(path: Path, text: str) -> Entries:

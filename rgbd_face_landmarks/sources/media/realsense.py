@@ -1,6 +1,7 @@
 """A RealSense camera through its SDK, which can also play a recording as if it were one."""
 
 import math
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from ..bags.realsense import extrinsics
+from ..bags.realsense import extrinsics, stamp_gap
 from ..calibration.camera_info import CameraInfo, pinhole_matrix
 from ..calibration.files import read_camera_files
 from ..frame import Frame
@@ -51,7 +52,8 @@ def open_realsense(which: str, options: SourceOptions, warn: Tell) -> Iterator[R
         for index in {index for index, _ in chosen.values()}:
             every[index].open([profile for at, profile in chosen.values() if at == index])
             sensors.append(every[index])
-            every[index].start(queue)
+            # By keyword, or the SDK takes it for a callback, and waits on a full queue while holding the GIL.
+            every[index].start(queue=queue)
 
         def frames(skipped: Tell) -> Iterator[Frame]:
             if playback:
@@ -68,10 +70,17 @@ def open_realsense(which: str, options: SourceOptions, warn: Tell) -> Iterator[R
     except RuntimeError as error:
         raise ValueError(f"RealSense: {error}") from None
     finally:
-        for sensor in sensors:
-            with suppress(RuntimeError):  # it was unplugged, or its recording has ended
-                sensor.stop()
-                sensor.close()
+        # Playback cannot stop while it waits for room in the queue.
+        (stopping := threading.Thread(target=_stop, args=(sensors,), daemon=True)).start()
+        while stopping.is_alive():
+            queue.try_wait_for_frame(10)
+
+
+def _stop(sensors: list[Any]) -> None:
+    for sensor in sensors:
+        with suppress(RuntimeError):  # it was unplugged, or its recording has ended
+            sensor.stop()
+            sensor.close()
 
 
 def _device(rs: Any, which: str) -> Any:
@@ -118,8 +127,9 @@ def _assembler(rs: Any, profiles: dict[str, Any], options: SourceOptions, warn: 
     if len(profiles) == 2 and settings.depth_to_image is None:
         between = profiles["Depth"].get_extrinsics_to(profiles["Color"])
         settings = replace(settings, depth_to_image=extrinsics(between.rotation, between.translation))
+    gap = settings.max_stamp_gap or stamp_gap([profile.fps() for profile in profiles.values()])
     image, depth = (name if name in profiles else None for name in ("Color", "Depth"))
-    assembler = FrameAssembler(image, depth, settings, warn)
+    assembler = FrameAssembler(image, depth, replace(settings, max_stamp_gap=gap), warn)
 
     def info(profile: Any) -> CameraInfo:
         lens = profile.get_intrinsics()

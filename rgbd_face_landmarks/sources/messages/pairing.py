@@ -15,7 +15,7 @@ MOST_WAITING_BYTES = 512_000_000
 MOST_WAITING_MESSAGES = 1000
 LIVE_PATIENCE = 2.0  # seconds; a robot has no use for an older frame
 # Within half a period no later message can be nearer, so nothing has to wait. The rest allows for jitter.
-_HALF_A_FRAME = 0.52
+HALF_A_FRAME = 0.52
 _OUT_OF_ORDER = 0.25  # seconds; a longer step back is a bag that looped or was rewound
 
 
@@ -106,7 +106,7 @@ class Pairer:
     def tolerance(self) -> float:
         if self.max_gap:
             return self.max_gap
-        return min(_HALF_A_FRAME * min(self.images.period(), self.depths.period()), LARGEST_AUTOMATIC_GAP)
+        return min(HALF_A_FRAME * min(self.images.period(), self.depths.period()), LARGEST_AUTOMATIC_GAP)
 
     @property
     def unpaired(self) -> tuple[int, int]:

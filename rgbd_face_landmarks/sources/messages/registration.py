@@ -1,12 +1,14 @@
 """Decides whether depth is registered to the image, and finds the cameras and the transform if not."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.files import located
 from ...base.geometry.camera import Camera, Rig
 from ..calibration.camera_info import CameraInfo, Size
 from ..presets import nominal_transform
@@ -45,12 +47,8 @@ class _Stream:
     def camera(self, size: Size, rectified: bool = False) -> Camera:
         if self.info is None:
             raise NotCalibrated(f"no camera info has arrived for {self.topic}")
-        try:
+        with nullcontext() if self.given else located(info_topic(self.topic)):
             return self.info.camera(size, rectified or self.rectified)
-        except ValueError as error:
-            raise ValueError(
-                f"{'the calibration file' if self.given else info_topic(self.topic)}: {error}"
-            ) from error
 
 
 class Calibration:
