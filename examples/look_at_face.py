@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""A pan-tilt robot head that looks at the nearest face.
+"""A pan-tilt head that looks at the nearest person, and stays with them until another is clearly nearer.
 
 `base_frame` sits where the two axes cross, x forward and z up, and does not turn with the head.
 """
@@ -15,6 +15,8 @@ from rgbd_face_landmarks.msg import FaceArray
 from sensor_msgs.msg import JointState
 from tf2_ros import Buffer, TransformException, TransformListener
 
+from rgbd_face_landmarks.ros.attention import Attention
+
 PAN_LIMIT, TILT_LIMIT = 1.5, 0.7  # radians
 
 
@@ -23,18 +25,22 @@ class LookAtFace(Node):
         super().__init__("look_at_face")
         self.base_frame = self.declare_parameter("base_frame", "head_base").value
         self.face_prefix = self.declare_parameter("face_prefix", "face_").value
+        self.attention = Attention()
         self.buffer = Buffer()
         self.listener = TransformListener(self.buffer, self)
         self.commands = self.create_publisher(JointState, "head/command", 1)
         self.create_subscription(FaceArray, "face_tracker/faces", self.on_faces, 1)
 
     def on_faces(self, message):
-        if not message.faces:
+        places = {face.id: face.head_pose.pose.pose.position for face in message.faces}
+        stamp = Time.from_msg(message.header.stamp).nanoseconds / 1e9
+        chosen = self.attention.choose({key: (at.x, at.y, at.z) for key, at in places.items()}, stamp)
+        if chosen is None:
             return  # the head stays where it is
-        nearest = f"{self.face_prefix}{message.faces[0].id}"
+        frame = f"{self.face_prefix}{chosen}"
         try:
             # Time() is the newest moment at which the whole chain is known, a moving camera included.
-            face = self.buffer.lookup_transform(self.base_frame, nearest, Time()).transform.translation
+            face = self.buffer.lookup_transform(self.base_frame, frame, Time()).transform.translation
         except TransformException as error:
             self.get_logger().warning(str(error), throttle_duration_sec=5.0, skip_first=True)
             return

@@ -1,15 +1,19 @@
 """What the log and /diagnostics say: rates, latency, drops, and why nothing is coming."""
 
+import math
 import re
 import statistics
 import time
 from collections import Counter, deque
+from collections.abc import Mapping
 from itertools import pairwise
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ..sources.messages.pairing import Pair, seconds
+from ..sources.messages.pairing import Pair
+from ..sources.messages.stamps import seconds
 from .publishing import advertise
 
 REPEAT_SECONDS = 10.0
@@ -36,7 +40,8 @@ class ThrottledLog:
 class Health:
     def __init__(self, node: Node) -> None:
         self.warn = ThrottledLog(node).warn
-        self.last_frame = time.monotonic()
+        self.last_frame = -math.inf
+        self.notes: dict[str, str] = {}  # by kind, since the last report
         self._node = node
         self._publisher = advertise(node, DiagnosticArray, "/diagnostics")
         self._totals = Counter({"processed": 0, "dropped": 0, "unusable": 0, "over the rate limit": 0})
@@ -45,6 +50,7 @@ class Health:
         self._received: dict[str, int] = {}
         self._stamps: deque[float] = deque(maxlen=1000)
         self._timings: list[tuple[float, float]] = []
+        self._noted: dict[str, float] = {}
 
     @property
     def watched(self) -> bool:
@@ -57,24 +63,38 @@ class Health:
         stamp = pair.stamp
         self._stamps.append(pair.arrival if stamp is None else seconds(stamp))
 
-    def count_frame(self, faces: int, work: float, latency: float) -> None:
-        self.count("processed")
+    def count_frame(self, faces: int, started: float, stamp: Any) -> None:
+        """`started` is on the monotonic clock."""
+        self._totals["processed"] += 1
         self.last_frame, self._faces = time.monotonic(), faces
-        self._timings.append((work, latency))
+        if self.watched:
+            latency = self._node.get_clock().now().nanoseconds / 1e9 - seconds(stamp)
+            self._timings.append((self.last_frame - started, latency))
 
-    def report(self, level: bytes, message: str, received: dict[str, int]) -> None:
-        """Publish the state, with the rates since the last report."""
+    def note(self, notes: Mapping[str, str]) -> None:
+        """Log each kind of note when it appears. One that comes and goes is not logged each time."""
+        now = time.monotonic()
+        for kind, text in notes.items():
+            if now - self._noted.get(kind, -math.inf) > REPEAT_SECONDS:
+                self.warn(text)
+            self._noted[kind], self.notes[kind] = now, text
+
+    def report(self, level: bytes, message: str, received: dict[str, int], unpaired: int) -> None:
+        """Publish the state, with the rates and the notes since the last report."""
         now = time.monotonic()
         self._count_drops()
         if self.watched:
             name = self._node.get_fully_qualified_name().lstrip("/")
             values = self._values(now - self._since, received)
+            values.append(KeyValue(key="messages unpaired", value=str(unpaired)))
+            values += [KeyValue(key=f"note: {kind}", value=text) for kind, text in self.notes.items()]
             status = DiagnosticStatus(level=level, name=name, message=message, values=values)
             status.hardware_id = next(iter(received), "")
             array = DiagnosticArray(status=[status])
             array.header.stamp = self._node.get_clock().now().to_msg()
             self._publisher.publish(array)
         self._since, self._received, self._timings = now, received, []
+        self.notes = {}
 
     def _count_drops(self) -> None:
         """Frames that DDS replaced with newer ones leave no trace but a gap in the stamps."""

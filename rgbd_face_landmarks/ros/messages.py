@@ -1,58 +1,21 @@
-"""Faces as messages, and back."""
+"""Messages as the library's faces, for programs that subscribe to the tracker."""
+
+from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point, TransformStamped
 
 from .. import msg
 from ..base.arrays import Array
-from ..base.geometry.rotations import angles
 from ..face import Face
 from ..sources.messages.transforms import pose_matrix
 
 
-def points(values: Array) -> list[Point]:
-    return [Point(x=x, y=y, z=z) for x, y, z in values.tolist()]
-
-
-class FaceMessages:
-    """One face's messages, refilled for every frame: rclpy's constructors are slow."""
-
-    def __init__(self) -> None:
-        self.face = msg.Face()
-        self.pose = self.face.head_pose.pose.pose
-        self.transform = TransformStamped()
-        self.transform.transform.rotation = self.pose.orientation
-
-    def place(self, face: Face) -> None:
-        """Fill `pose`, and the geometry of `transform`."""
-        at, shift, turn = self.pose.position, self.transform.transform.translation, self.pose.orientation
-        at.x, at.y, at.z = shift.x, shift.y, shift.z = face.position.tolist()
-        turn.x, turn.y, turn.z, turn.w = face.quaternion.tolist()
-
-    def describe(self, face: Face) -> msg.Face:
-        """Fill the rest of `face`."""
-        message, head, landmarks = self.face, self.face.head_pose, self.face.landmarks
-        message.id, message.confidence = int(face.id), float(face.confidence)
-        message.box[:] = face.box
-        head.pose.covariance[:] = face.covariance.ravel()
-        head.yaw, head.pitch, head.roll = angles(face.rotation)
-        if len(landmarks.points) != len(face.points):
-            landmarks.pixels = [msg.Pixel() for _ in face.points]
-            landmarks.points = [Point() for _ in face.points]
-        for pixel, values in zip(landmarks.pixels, face.landmarks.tolist(), strict=True):
-            pixel.x, pixel.y = values
-        for point, values in zip(landmarks.points, face.points.tolist(), strict=True):
-            point.x, point.y, point.z = values
-        landmarks.visible = face.visible.tolist()
-        return message
-
-
-def face_from_message(message: msg.Face) -> Face:
-    """The library's `Face`, with numpy arrays, for programs that subscribe to `~/faces`."""
+def face_from_message(message: msg.Face, state: msg.FaceState | None = None) -> Face:
+    """A face of `~/faces` with numpy arrays. Its entry in `~/states` adds eyes, mouth, gaze and velocity."""
     head, landmarks = message.head_pose.pose, message.landmarks
     at, turn = head.pose.position, head.pose.orientation
     matrix = pose_matrix([at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w])
-    return Face(
+    face = Face(
         id=message.id,
         confidence=message.confidence,
         position=matrix[:3, 3],
@@ -62,3 +25,15 @@ def face_from_message(message: msg.Face) -> Face:
         points=np.array([(point.x, point.y, point.z) for point in landmarks.points]),
         visible=np.array(landmarks.visible, dtype=bool),
     )
+    if state is not None:
+        face.has_depth, face.velocity = state.has_depth, _vector(state.velocity)
+        face.eye_openness = np.array(state.eye_openness, float) if state.has_eye_openness else None
+        face.mouth_opening = state.mouth_opening if state.has_mouth_opening else None
+        face.mouth_centre = _vector(state.mouth_centre) if state.has_mouth_centre else None
+        face.pupils = np.array([(pixel.x, pixel.y) for pixel in state.pupils]) if state.has_pupils else None
+        face.gaze = _vector(state.gaze) if state.has_gaze else None
+    return face
+
+
+def _vector(message: Any) -> Array:
+    return np.array([message.x, message.y, message.z])

@@ -1,36 +1,45 @@
 """The tracker's publishers. A message is built only while someone subscribes to it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
-from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
-from visualization_msgs.msg import MarkerArray
 
 from ..face import Face
-from ..msg import FaceArray
+from ..msg import FaceArray, FaceStateArray
 from ..sources.frame import Frame
-from . import markers
-from .messages import FaceMessages
+from . import serialising
+from .attention import Attention
+from .markers import MarkerOutput
 from .parameters import Settings
 from .publishing import advertise
+from .serialising import Link, Pose
+
+_QUEUE = 100  # messages that wait for a slow subscriber, such as a recorder
+
+
+class Result(NamedTuple):
+    faces: list[Face]
+    frame: Frame
+    stamp: Any  # with sec and nanosec
+    frame_id: str
+    velocity_frame: str
 
 
 class Outputs:
     def __init__(self, node: Node, settings: Settings) -> None:
         self._node = node
         self._humans: Any = None
-        self._last_header = Header()
-        self._marked: set[int] = set()
-        self._reused: list[FaceMessages] = []
-        self._face_array, self._nearest = FaceArray(), PoseStamped()
+        self._attention = Attention()
+        self._last_stamp = (0, 0)
         self.configure(settings)
-        self._faces = advertise(node, FaceArray, "~/faces")
-        self._head_pose = advertise(node, PoseStamped, "~/head_pose")
-        self._markers = advertise(node, MarkerArray, "~/markers")
-        self._tf = advertise(node, TFMessage, "/tf", depth=100)
-        self._publishers = (self._faces, self._head_pose, self._markers, self._tf)
+        self._faces = advertise(node, FaceArray, "~/faces", _QUEUE)
+        self._states = advertise(node, FaceStateArray, "~/states", _QUEUE)
+        self._head_pose = advertise(node, PoseStamped, "~/head_pose", _QUEUE)
+        self._tf = advertise(node, TFMessage, "/tf", _QUEUE)
+        self._markers = MarkerOutput(node)
+        self._publishers = (self._faces, self._states, self._head_pose, self._tf, self._markers.publisher)
 
     def configure(self, settings: Settings) -> None:
         if settings.ros4hri and not self._humans:
@@ -49,31 +58,31 @@ class Outputs:
             self._humans and self._humans.watched
         )
 
-    def publish(self, faces: list[Face], frame: Frame, header: Header) -> None:
-        self._reused += [FaceMessages() for _ in faces[len(self._reused) :]]
-        posed = list(zip(faces, self._reused, strict=False))
-        for face, messages in posed:
-            messages.place(face)
-        # TF goes first, so that whoever gets a face can look its frame up. tf2 would keep both of two
-        # transforms with one stamp.
-        if faces and self._tf.get_subscription_count() and header.stamp != self._last_header.stamp:
-            self._publish_transforms(posed, header)
-        self._last_header = self._face_array.header = self._nearest.header = header
-        if self._faces.get_subscription_count():
-            self._face_array.faces = [messages.describe(face) for face, messages in posed]
-            self._faces.publish(self._face_array)
-        if faces and self._head_pose.get_subscription_count():
-            self._nearest.pose = self._reused[0].pose
-            self._head_pose.publish(self._nearest)
-        self._publish_markers(posed if self._markers.get_subscription_count() else [])
+    def publish(self, result: Result) -> None:
+        faces, frame, stamp, frame_id, velocity_frame = result
+        poses = [serialising.pose_of(face) for face in faces]
         if self._humans:
-            self._humans.publish(faces, frame, header)
+            self._humans.follow(faces, stamp, frame_id, self._settings)
+        # TF and states go first, so that whoever gets a face can look them up. tf2 would keep both of two
+        # transforms with one stamp.
+        last_stamp, self._last_stamp = self._last_stamp, (stamp.sec, stamp.nanosec)
+        if faces and last_stamp != self._last_stamp and self._tf.get_subscription_count():
+            self._publish_transforms(result, poses)
+        if self._states.get_subscription_count():
+            self._states.publish(serialising.state_array(stamp, frame_id, velocity_frame, faces))
+        if self._faces.get_subscription_count():
+            self._faces.publish(serialising.face_array(stamp, frame_id, faces, poses))
+        if faces and self._head_pose.get_subscription_count():
+            self._publish_head_pose(result, poses)
+        self._markers.publish(faces, frame.camera, stamp, frame_id, self._settings)
+        if self._humans:
+            self._humans.publish(faces, frame, self._settings)
 
     def clear(self) -> None:
         """Take back whatever says that a face is still there."""
-        self._publish_markers([])
+        self._markers.clear()
         if self._humans:
-            self._humans.announce([], self._last_header)
+            self._humans.clear()
 
     def destroy(self) -> None:
         self._drop_humans()
@@ -82,29 +91,21 @@ class Outputs:
 
     def _drop_humans(self) -> None:
         if self._humans:
-            self._humans.destroy(self._last_header)
+            self._humans.destroy()
             self._humans = None
 
-    def _publish_transforms(self, posed: list[tuple[Face, FaceMessages]], header: Header) -> None:
-        transforms = []
-        for face, messages in posed:
-            link = messages.transform
-            if self._settings.publish_tf:
-                link.header, link.child_frame_id = header, f"{self._settings.frame_prefix}face_{face.id}"
-                transforms.append(link)
-            if self._humans:
-                transforms += self._humans.transforms(face, link.transform, header)
-        if transforms:
-            self._tf.publish(TFMessage(transforms=transforms))
+    def _publish_head_pose(self, result: Result, poses: list[Pose]) -> None:
+        by_id = {face.id: pose for face, pose in zip(result.faces, poses, strict=True)}
+        chosen = self._attention.choose({key: pose[:3] for key, pose in by_id.items()}, result.frame.stamp)
+        if chosen is not None:
+            self._head_pose.publish(serialising.pose_stamped(result.stamp, result.frame_id, by_id[chosen]))
 
-    def _publish_markers(self, posed: list[tuple[Face, FaceMessages]]) -> None:
-        lifetime, rate = self._settings.marker_lifetime, self._settings.max_rate
-        if lifetime and rate:
-            lifetime = min(lifetime + 1 / rate, 3600)
-        ids = {face.id for face, _ in posed}
-        changes = markers.deletions(self._marked - ids, self._last_header)
-        self._marked = ids
-        for face, messages in posed:
-            changes += markers.face_markers(face, messages.pose, self._last_header, lifetime)
-        if changes:
-            self._markers.publish(MarkerArray(markers=changes))
+    def _publish_transforms(self, result: Result, poses: list[Pose]) -> None:
+        links = []
+        for face, pose in zip(result.faces, poses, strict=True):
+            if self._settings.publish_tf:
+                links.append(Link(result.frame_id, f"{self._settings.frame_prefix}face_{face.id}", pose))
+            if self._humans:
+                links += self._humans.links(face, pose)
+        if links:
+            self._tf.publish(serialising.tf_message(result.stamp, links))

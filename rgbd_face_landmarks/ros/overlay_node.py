@@ -1,5 +1,8 @@
 """The face_overlay node: draws `~/faces` on the image. It is also the example of how to use that topic."""
 
+from collections import deque
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cv_bridge import CvBridge, CvBridgeError
@@ -11,14 +14,15 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from ..base.arrays import Array
 from ..drawing import draw_faces, to_picture
-from ..msg import FaceArray
+from ..msg import FaceArray, FaceStateArray
 from ..sources.calibration import camera_info
-from ..sources.messages.pairing import seconds
+from ..sources.messages.stamps import seconds
 from ..sources.messages.topics import is_rectified
 from .health import ThrottledLog
 from .messages import face_from_message
 from .process import run_node
 from .publishing import advertise
+from .receiver import Receiver
 from .subscription import MatchedSubscription, choose_info_topic, choose_topic, image_type
 
 QUEUE_LENGTH = 10
@@ -27,30 +31,34 @@ QUEUE_LENGTH = 10
 class OverlayNode(Node):
     """Subscribes only while someone reads `~/image`."""
 
-    def __init__(self) -> None:
+    def __init__(self, receiver: Receiver) -> None:
         super().__init__("face_overlay")
+        self._receiver = receiver
         described = ParameterDescriptor(
             description="Topics to use while `image` has no publisher.", dynamic_typing=True, read_only=True
         )
         self._candidates = [
             "image",
-            *(self.declare_parameter("image_fallbacks", None, described).value or ()),
+            *(self.declare_parameter("image_fallbacks", "", described).value or ()),
         ]
         self._bridge = CvBridge()
         self._log = ThrottledLog(self)
         self._publisher = advertise(self, Image, "~/image", depth=1)
-        self._subscriptions_in_use: list[MatchedSubscription] = []
+        self._subscriptions_in_use: dict[MatchedSubscription, Callable[[Any], None]] = {}
         self._topic = ""
         self._info: camera_info.CameraInfo | None = None
         self._unstamped: Any = None
         self._newest_stamp = 0.0
+        # The tracker sends these just before the faces. They are not waited for: a bag may lack them.
+        self._states: deque[FaceStateArray] = deque(maxlen=QUEUE_LENGTH)
         self._restart_joining()
         self.create_timer(0.25, self._poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def stop(self) -> None:
+        self._receiver.watch({})
         for subscription in self._subscriptions_in_use:
             subscription.destroy()
-        self._subscriptions_in_use, self._topic, self._unstamped = [], "", None
+        self._subscriptions_in_use, self._topic, self._unstamped = {}, "", None
         self._restart_joining()
 
     def _poll(self) -> None:
@@ -62,18 +70,26 @@ class OverlayNode(Node):
                 self._subscribe(topic)
         for subscription in self._subscriptions_in_use:
             subscription.match()
+        self._receiver.watch(
+            {
+                each.inbox: partial(_take, each, callback)
+                for each, callback in self._subscriptions_in_use.items()
+            }
+        )
 
     def _subscribe(self, topic: str) -> None:
         self._topic = topic
-        self._subscriptions_in_use = [
-            MatchedSubscription(
-                self, CameraInfo, choose_info_topic(self, "camera_info", topic), self._on_info
-            ),
-            MatchedSubscription(self, image_type(topic), topic, self._on_image),
-            MatchedSubscription(
-                self, FaceArray, self.resolve_topic_name("face_tracker/faces"), self._on_faces
-            ),
-        ]
+        faces = self.resolve_topic_name("face_tracker/faces")
+        states = f"{faces.rpartition('/')[0]}/states"
+        self._subscriptions_in_use = {
+            MatchedSubscription(self, kind, name): callback
+            for kind, name, callback in (
+                (CameraInfo, choose_info_topic(self, "camera_info", topic), self._on_info),
+                (FaceStateArray, states, self._states.append),
+                (image_type(topic), topic, self._on_image),
+                (FaceArray, faces, self._on_faces),
+            )
+        }
 
     def _restart_joining(self) -> None:
         self._images, self._faces = SimpleFilter(), SimpleFilter()
@@ -105,7 +121,10 @@ class OverlayNode(Node):
                 raise ValueError(f"no camera info has arrived for {self._topic}")
             picture = self._picture(image)
             camera = self._info.camera((picture.shape[1], picture.shape[0]), is_rectified(self._topic))
-            draw_faces(picture, [face_from_message(face) for face in found.faces], camera)
+            states = {s.id: s for each in self._states if each.header == found.header for s in each.faces}
+            draw_faces(
+                picture, [face_from_message(face, states.get(face.id)) for face in found.faces], camera
+            )
         except (CvBridgeError, TypeError, ValueError) as error:
             self._log.warn(f"skipping a frame: {error}")
             return
@@ -122,6 +141,11 @@ class OverlayNode(Node):
             color = image.encoding.startswith(("rgb", "bayer", "yuv"))
             pixels = self._bridge.imgmsg_to_cv2(image, "bgr8" if color else "passthrough")
         return to_picture(None, pixels) if pixels.dtype.kind == "f" else to_picture(pixels)
+
+
+def _take(subscription: MatchedSubscription, callback: Callable[[Any], None]) -> None:
+    if message := subscription.take():
+        callback(message)
 
 
 def main() -> None:

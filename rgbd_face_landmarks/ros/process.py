@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -20,8 +21,9 @@ from rclpy.logging import get_logger, get_logging_directory
 from rclpy.signals import SignalHandlerOptions
 
 from .names import MMAP_THRESHOLD, TRIM_THRESHOLD
+from .receiver import Receiver
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 _SECONDS_TO_FINISH = 0.7
 _SEGMENT_LOCK = re.compile(r"/dev/shm/(fast(?:rtps|dds)_[0-9a-f]+)_el")  # held open by its one owner
 
@@ -35,6 +37,7 @@ def keep_freed_memory() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_THRESHOLD, MMAP_THRESHOLD)
     libc.mallopt(_M_TRIM_THRESHOLD, TRIM_THRESHOLD)
+    libc.mallopt(_M_ARENA_MAX, 1)  # or each thread would keep its own images' worth
 
 
 def settle_memory() -> None:
@@ -70,7 +73,7 @@ def remove_own_segments() -> None:
                     Path("/dev/shm", name).unlink(missing_ok=True)
 
 
-def run_node(create: Callable[[], Any]) -> NoReturn:
+def run_node(create: Callable[[Receiver], Any]) -> NoReturn:
     """Spin the node that `create` returns, call its `stop` at the end, and exit."""
     keep_freed_memory()
     cv2.setNumThreads(1)
@@ -79,29 +82,44 @@ def run_node(create: Callable[[], Any]) -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: statuses.put(0))
     rclpy.init(args=[*sys.argv, *logging_arguments()], signal_handler_options=SignalHandlerOptions.NO)
-    executor = SingleThreadedExecutor()
+    executor, receiver = SingleThreadedExecutor(), Receiver()
     stopping = threading.Event()
 
-    def work() -> None:
-        try:
-            node = create()
-            executor.add_node(node)
-            while not stopping.is_set():
-                executor.spin_once()
-            node.stop()
-            node.destroy_node()
-        except StartupError as error:
-            get_logger("rgbd_face_landmarks").fatal(str(error))
-        finally:
+    def spin() -> None:
+        with receiver.lock:
+            node = create(receiver)
+        executor.add_node(node)
+        while not stopping.is_set():
+            task, _, _ = executor.wait_for_ready_callbacks()
+            with receiver.lock:
+                task()
+            task.result()  # raises what the callback raised
+        receiver.stop()
+        receiving.join()
+        node.stop()
+        node.destroy_node()
+
+    def start(work: Callable[[], None]) -> threading.Thread:
+        def run() -> None:
+            try:
+                work()
+            except StartupError as error:
+                get_logger("rgbd_face_landmarks").fatal(str(error))
+            except Exception:
+                traceback.print_exc()
             statuses.put(1)
 
+        thread = threading.Thread(target=run)
+        thread.start()
+        return thread
+
     # Python runs signal handlers in the main thread only, so that one does nothing but wait.
-    worker = threading.Thread(target=work)
-    worker.start()
+    receiving = start(receiver.run)
+    spinner = start(spin)
     status = statuses.get()
     stopping.set()
-    executor.wake()
-    worker.join(_SECONDS_TO_FINISH)
+    executor.create_task(lambda: None)  # a mere wake-up does not end the executor's wait
+    spinner.join(_SECONDS_TO_FINISH)
     rclpy.shutdown()
     remove_own_segments()
     os._exit(status)  # LLVM cannot be interrupted, and takes long to unload

@@ -5,73 +5,55 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.node import Node, SubscriptionEventCallbacks
+from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from ..sources.messages.topics import base_topic, info_topic
+from ..sources.messages.topics import base_topic, info_topic, info_topics
+from .receiver import Inbox
 
 RELIABILITIES = ("auto", "reliable", "best_effort")
 SILENT_SECONDS = 2.0
 
 
-class Gate(ReentrantCallbackGroup):
-    """While closed, its subscriptions keep their newest messages and do not wake the executor."""
-
-    open = True
-
-    def can_execute(self, entity: Any) -> bool:
-        return self.open
-
-
 class MatchedSubscription:
-    """Keeps only the newest message, so that no backlog can build. Call `match` now and then."""
+    """Keeps only the newest `depth` messages. Call `match` now and then; it may replace `inbox`.
+
+    `parse` reads a message's bytes in place of rclpy.
+    """
 
     def __init__(
         self,
         node: Node,
         message_type: type,
         topic: str,
-        callback: Callable[[Any], None],
         reliability: str = "auto",
+        depth: int = 1,
+        parse: Callable[[bytes], Any] | None = None,
     ) -> None:
         self.topic = topic
         self.received = 0
-        self.gate = Gate()
-        self._node, self._type, self._callback, self._reliability = node, message_type, callback, reliability
+        self._node, self._type, self._reliability, self._depth = node, message_type, reliability, depth
+        self._parse = parse
         self._last_arrival = -math.inf
-        self._subscription: Any = None
-        self._policies: tuple[bool, bool] | None = None
-        self.match()
+        self._qos = self._wanted_qos(self._offers())
+        self.inbox = Inbox(node, message_type, topic, self._qos, raw=bool(parse))
 
-    def match(self) -> None:
-        """Subscribe anew if the publishers now call for other policies."""
-        offers = [info.qos_profile for info in self._node.get_publishers_info_by_topic(self.topic)]
-        if self._subscription and not offers:
-            return
-        reliable = self._reliability == "reliable" or (
-            self._reliability == "auto" and not any(map(_is_best_effort, offers))
-        )
-        # A camera_info that was sent once is still true; an old image is not.
-        latched = self._type is CameraInfo and bool(offers) and all(map(_is_latched, offers))
-        if (reliable, latched) == self._policies:
-            return
-        self._policies = reliable, latched
-        self.destroy()
-        qos = QoSProfile(
-            depth=1,
-            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
-            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
-        )
-        self._subscription = self._node.create_subscription(
-            self._type,
-            self.topic,
-            self._receive,
-            qos,
-            callback_group=self.gate,
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-        )
+    def take(self) -> Any:
+        message = self.inbox.take()
+        if message is None:
+            return None
+        self.received += 1
+        self._last_arrival = time.monotonic()
+        return self._parse(message) if self._parse else message
+
+    def match(self) -> int:
+        """Subscribe anew if the publishers now call for other policies. Returns how many there are."""
+        offers = self._offers()
+        if offers and (qos := self._wanted_qos(offers)) != self._qos:
+            self.inbox.destroy()
+            self._qos, self.inbox = qos, Inbox(self._node, self._type, self.topic, qos, raw=bool(self._parse))
+        return len(offers)
 
     def complaint(self) -> str | None:
         """Why nothing has arrived lately, or None if something has."""
@@ -90,14 +72,22 @@ class MatchedSubscription:
         return f"{self.topic} has a publisher, but nothing arrives{hint if lossy else ''}"
 
     def destroy(self) -> None:
-        if self._subscription:
-            self._node.destroy_subscription(self._subscription)
-            self._subscription = None
+        self.inbox.destroy()
 
-    def _receive(self, message: Any) -> None:
-        self.received += 1
-        self._last_arrival = time.monotonic()
-        self._callback(message)
+    def _offers(self) -> list[QoSProfile]:
+        return [info.qos_profile for info in self._node.get_publishers_info_by_topic(self.topic)]
+
+    def _wanted_qos(self, offers: list[QoSProfile]) -> QoSProfile:
+        reliable = self._reliability == "reliable" or (
+            self._reliability == "auto" and not any(map(_is_best_effort, offers))
+        )
+        # A camera_info that was sent once is still true; an old image is not.
+        latched = self._type is CameraInfo and bool(offers) and all(map(_is_latched, offers))
+        return QoSProfile(
+            depth=self._depth,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
 
 
 def image_type(topic: str) -> type:
@@ -116,11 +106,11 @@ def choose_topic(node: Node, topics: Sequence[str], transports: Sequence[str]) -
 
 
 def choose_info_topic(node: Node, name: str, image_topic: str) -> str:
-    """Where `name` is remapped to; if it is not, the camera_info beside the image."""
+    """Where `name` is remapped to; if it is not, the camera_info below or beside the image."""
     remapped = node.resolve_topic_name(name)
-    return (
-        info_topic(image_topic) if remapped == node.resolve_topic_name(name, only_expand=True) else remapped
-    )
+    if remapped != node.resolve_topic_name(name, only_expand=True):
+        return remapped
+    return next(filter(node.count_publishers, info_topics(image_topic)), info_topic(image_topic))
 
 
 def published_image_topics(node: Node) -> list[str]:

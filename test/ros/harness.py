@@ -23,8 +23,8 @@ from sensor_msgs import msg as sensor_msgs
 from tf2_msgs.msg import TFMessage
 
 from rgbd_face_landmarks.ros.local_dds import executable
-from rgbd_face_landmarks.ros.names import LISTENING, PACKAGE
-from rgbd_face_landmarks.sources.messages.pairing import seconds
+from rgbd_face_landmarks.ros.names import PACKAGE
+from rgbd_face_landmarks.sources.messages.stamps import seconds
 
 PATIENCE = 30.0  # these are limits for a test that is failing, not expectations
 COMPILE_PATIENCE = 300.0
@@ -103,7 +103,7 @@ class Harness(ExitStack):
         return self.run(["ros2", "launch", PACKAGE, file, *words], env=env)
 
     def ready(self, process):
-        self.until(lambda: LISTENING in process.log or process.poll() is not None, COMPILE_PATIENCE)
+        self.until(lambda: "listening to" in process.log or process.poll() is not None, COMPILE_PATIENCE)
         assert process.poll() is None, process.log
         return process
 
@@ -163,11 +163,14 @@ class FakeCamera:
         self._harness, self._qos = harness, qos
         self.publish(driver.static(), LATCHED)
 
-    def publish(self, messages, qos=None):
+    def advertise(self, messages, qos=None):
         for topic, message in messages:
             if topic not in self.publishers:
                 kind = getattr(sensor_msgs, message.__msgtype__.rpartition("/")[2], TFMessage)
                 self.publishers[topic] = self._harness.node.create_publisher(kind, topic, qos or self._qos)
+
+    def publish(self, messages, qos=None):
+        self.advertise(messages, qos)
         for topic, data in [(topic, wire.serialized(message)) for topic, message in messages]:
             self.publishers[topic].publish(data)
 

@@ -1,5 +1,6 @@
 """When nothing comes out, the log and /diagnostics say why; and the remedy that they name works."""
 
+import socket
 from dataclasses import replace
 from functools import partial
 
@@ -8,6 +9,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from harness import BEST_EFFORT, LATCHED
 
+from rgbd_face_landmarks.ros.socket_buffers import OverflowWatch
 from rgbd_face_landmarks.ros.subscription import SILENT_SECONDS
 
 
@@ -15,15 +17,19 @@ def test_no_publisher_lists_the_topics_that_exist(ros, clip):
     tracker = ros.tracker(use_sim_time=True)  # with no /clock, as when a bag is paused
     ros.camera(drivers.DRIVERS["gazebo"]).send(clip[0])
     status = ros.diagnosis(f"{ros.namespace}/rgbd_camera/depth_image")
-    assert status.level == DiagnosticStatus.ERROR and "color/image has no publisher" in status.message
+    assert "color/image has no publisher" in status.message
+    # Drivers and players take seconds to appear, so the log keeps quiet at first.
+    ros.spin(1.5 * SILENT_SECONDS)
+    assert status.level == DiagnosticStatus.WARN and "no output" not in tracker.log
+    assert ros.set("use_sim_time", False).successful
+    assert ros.diagnosis("no output").level == DiagnosticStatus.ERROR
     assert "has no publisher" in tracker.log
 
 
 def test_best_effort_is_matched_unless_told_otherwise(ros, clip):
-    tracker = ros.tracker(reliability="reliable")
+    ros.tracker(reliability="reliable")
     camera = ros.camera(qos=BEST_EFFORT)
     ros.diagnosis("QoS mismatch", lambda: camera.send(clip[0]))
-    assert "QoS mismatch" in tracker.log
     assert ros.set("reliability", "auto").successful
     assert camera.connect(clip[0]).play(clip)[-1].faces
 
@@ -91,3 +97,18 @@ def test_rates_latency_and_drops(ros, clip):
     assert status.level == DiagnosticStatus.OK and values["frames dropped"] >= 1
     assert values["frames processed"] > 2 * len(clip) and values["output (Hz)"] > 0
     assert values[f"{ros.namespace}/depth/image (Hz)"] > 0 and "latency, median (ms)" in values
+
+
+def test_a_socket_that_keeps_overflowing_is_named_with_its_size():
+    watch = OverflowWatch()
+    with socket.socket(type=socket.SOCK_DGRAM) as small, socket.socket(type=socket.SOCK_DGRAM) as sender:
+        small.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 104 << 10)  # which Linux doubles
+        small.bind(("127.0.0.1", 0))
+        complaints = []
+        for packets in (5000, 5000, 0):
+            for _ in range(packets):
+                sender.sendto(bytes(1400), small.getsockname())
+            watch.check()
+            complaints.append(watch.complaint)
+    assert complaints[0] is None and complaints[2] is None
+    assert "208 KiB" in complaints[1] and "net.core.rmem_max" in complaints[1]

@@ -7,10 +7,14 @@ import numpy as np
 import pytest
 import wire
 from harness import BEST_EFFORT, COMPILE_PATIENCE, LATCHED, PATIENCE, PERIOD
+from rclpy.qos import QoSProfile
 from rclpy.utilities import get_rmw_implementation_identifier
+from std_msgs.msg import Bool
 
+from rgbd_face_landmarks.model.stages import Model
+from rgbd_face_landmarks.model.storage import load_model, save_model
 from rgbd_face_landmarks.ros.messages import face_from_message
-from rgbd_face_landmarks.sources.messages.pairing import seconds
+from rgbd_face_landmarks.sources.messages.stamps import seconds
 
 
 def position(answer):
@@ -21,9 +25,9 @@ def test_unusable_frames_are_skipped_and_each_cause_is_named_once(ros, clip):
     tracker = ros.tracker()
     camera = ros.camera().connect(clip[0])
     damages = {
-        "encoding 'yuv422'": ("color/image", {"encoding": "yuv422"}),
+        "encoding '64FC4'": ("color/image", {"encoding": "64FC4"}),
         "do not hold": ("depth/image", {"data": np.zeros(10, np.uint8)}),
-        "past the limit": ("depth/image", {"width": 100_000}),
+        "limit": ("depth/image", {"width": 100_000}),
         "is the camera calibrated": ("color/camera_info", {"k": np.zeros(9)}),
     }
     for cause, (victim, damage) in damages.items():
@@ -76,8 +80,42 @@ def test_a_flood_builds_no_backlog(ros, clip):
     for _ in range(12):
         camera.send(clip[0])
     tracker.send_signal(signal.SIGCONT)
-    ros.until(lambda: ros.faces and seconds(ros.faces[-1].header.stamp) > camera.stamp - PERIOD / 2)
-    assert len(ros.faces) < 8
+    newest = camera.stamp - PERIOD / 2
+    ros.until(
+        lambda: ros.faces and seconds(ros.faces[-1].header.stamp) > newest,
+        meanwhile=lambda: ros.spin(0.2) or camera.send(clip[0]),  # DDS may lose the last one
+    )
+    assert sum(seconds(each.header.stamp) < newest for each in ros.faces) < 7
+
+
+def test_every_frame_of_a_bag_comes_out_once_the_node_is_ready(ros, clip):
+    """As a player sends them: /tf_static once, volatile and late, and a burst while the node is busy."""
+    ready = []
+    ros.node.create_subscription(Bool, "face_tracker/ready", lambda flag: ready.append(flag.data), LATCHED)
+    tracker = ros.tracker(queue_size=30)
+    camera = ros.camera(replace(drivers.PLAIN, frames=("c_rgb", "c_depth")), QoSProfile(depth=30))
+    static = [("/tf_static", wire.transforms(("c_rgb", "c_depth", drivers.IDENTITY)))]
+    assert ros.until(lambda: ready) == [False]
+    camera.advertise([*camera.messages(clip[0]), *static])
+    ros.until(lambda: ready[-1])
+
+    for frame in clip[:3]:
+        camera.send(frame)
+        ros.spin(PERIOD)
+    assert not ros.faces
+    camera.publish(static)
+    ros.until(lambda: len(ros.faces) == 3)
+    tracker.send_signal(signal.SIGSTOP)
+    for frame in clip * 2:
+        camera.send(frame)
+    tracker.send_signal(signal.SIGCONT)
+    ros.until(lambda: len(ros.faces) == 3 + 2 * len(clip))
+    np.testing.assert_allclose(np.diff([seconds(each.header.stamp) for each in ros.faces]), PERIOD, atol=1e-6)
+    assert "no output" not in tracker.log
+
+    assert ros.set("max_stamp_gap", 0.01).successful  # subscribing anew must not forget the transform
+    camera.connect(clip[0]).unplug()
+    ros.until(lambda: not ready[-1])
 
 
 def test_loops_and_seeks_start_afresh(ros, clip):
@@ -123,6 +161,13 @@ def test_a_missing_or_damaged_model_stops_start_up(ros, tmp_path, content):
     tracker = ros.start(model=model)
     assert tracker.wait(COMPILE_PATIENCE) == 1
     assert str(model) in tracker.log and "Traceback" not in tracker.log
+
+
+def test_a_model_with_landmarks_alone_stops_start_up(ros, tmp_path):
+    save_model(Model(load_model().landmarker), tmp_path / "model.npz")
+    tracker = ros.start(model=tmp_path / "model.npz")
+    assert tracker.wait(COMPILE_PATIENCE) == 1
+    assert "only landmarks" in tracker.log and "Traceback" not in tracker.log
 
 
 def test_it_runs_with_nowhere_to_write_its_log(ros, clip):

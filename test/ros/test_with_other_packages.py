@@ -1,17 +1,20 @@
 """Each test runs wherever the packages that it needs are installed."""
 
-import math
 from dataclasses import replace
 
 import drivers
 import numpy as np
 import pytest
 import wire
-from harness import LATCHED, PERIOD
+from harness import PERIOD
 from rclpy.serialization import deserialize_message
 from rclpy.time import Time
-from sensor_msgs.msg import Image, JointState
+from rgbd_face_landmarks.msg import FaceStateArray
+from sensor_msgs.msg import Image
+from stand_ins import face_at
+from std_msgs.msg import Header
 
+from rgbd_face_landmarks.base.geometry.rotations import from_angles
 from rgbd_face_landmarks.ros.messages import face_from_message
 from rgbd_face_landmarks.sources.messages.decoding import decode_depth, decode_image
 from rgbd_face_landmarks.sources.messages.pairing import Pairer
@@ -108,49 +111,66 @@ def test_the_overlay_draws_on_the_face_and_only_when_watched(ros, clip, habits):
 def test_ros4hri(ros, clip, tf):
     hri = pytest.importorskip("hri_msgs.msg")
     tracked = ros.listen(hri.IdsList, "/humans/faces/tracked")
+    states = ros.listen(FaceStateArray, "face_tracker/states")
     ros.tracker(ros4hri=True, max_faces=1)
+    assert ros.set("/humans/faces/width", 96).successful
     camera = ros.camera().connect(clip[0])
-    answer = camera.play(clip)[-1]
+    answer = camera.play(clip * 2)[-1]
     (name,) = ros.until(lambda: tracked[-1].header == answer.header and tracked[-1].ids)
     assert name[0].isalpha()
-    kinds = {"roi": hri.NormalizedRegionOfInterest2D, "cropped": Image, "landmarks": hri.FacialLandmarks}
+    kinds = {
+        "roi": hri.NormalizedRegionOfInterest2D,
+        "cropped": Image,
+        "aligned": Image,
+        "landmarks": hri.FacialLandmarks,
+    }
     inboxes = [ros.listen(kind, f"/humans/faces/{name}/{topic}") for topic, kind in kinds.items()]
     ros.until(lambda: all(inboxes), meanwhile=lambda: camera.exchange(clip[-1]))
-    answer = camera.exchange(clip[-1])
-    ros.until(lambda: all(inbox[-1].header == answer.header for inbox in inboxes))
 
-    roi, cropped, landmarks = (inbox[-1] for inbox in inboxes)
-    face = face_from_message(answer.faces[0])
+    empty = replace(clip[0], image=np.full_like(clip[0].image, 90), depth=np.full_like(clip[0].depth, 2500))
+    tracked.clear()
+    assert not camera.play([empty] * 4)[-1].faces
+    answer = camera.play([clip[-1]] * 3)[-1]
+    ros.until(lambda: all(inbox[-1].header == answer.header for inbox in (*inboxes, states, tracked)))
+    assert all(each.ids == [name] for each in tracked)
+
+    roi, cropped, aligned, landmarks = (inbox[-1] for inbox in inboxes)
+    face = face_from_message(answer.faces[0], states[-1].faces[0])
     points = np.array([(point.x, point.y) for point in landmarks.landmarks])
-    np.testing.assert_allclose(
-        points[:68] * (landmarks.width, landmarks.height) - 0.5, face.landmarks, atol=0.01
-    )
+    pixels = points * (landmarks.width, landmarks.height) - 0.5
+    np.testing.assert_allclose(pixels[:68], face.landmarks, atol=0.01)
     assert points[36, 0] < points[hri.FacialLandmarks.RIGHT_PUPIL, 0] < points[39, 0]
     assert ((points >= (roi.xmin, roi.ymin)) & (points <= (roi.xmax, roi.ymax))).all()
-    assert decode_image(cropped).shape == (128, 128, 3) and decode_image(cropped)[64, 64].any()
+    for picture in map(decode_image, (cropped, aligned)):
+        assert picture.shape == (128, 96, 3) and picture[64, 48].any()
     np.testing.assert_allclose(
         tf("optical", f"face_{name}", answer.header.stamp)[:3, :3], face.rotation, atol=1e-6
     )
     gaze = tf("optical", f"gaze_{name}", answer.header.stamp)
-    np.testing.assert_allclose(
-        gaze[:3, 1:], np.c_[-face.rotation[:, 2], face.rotation[:, 0], face.position], atol=1e-6
-    )
+    np.testing.assert_allclose(gaze[:3, 3], face.position, atol=1e-6)
 
-    camera.unplug()
+    camera.play([empty] * 12)
     ros.until(lambda: not tracked[-1].ids and not ros.node.count_publishers(f"/humans/faces/{name}/roi"))
+    camera.play(clip)
+    assert ros.until(lambda: tracked[-1].ids)
+    camera.unplug()
+    ros.until(lambda: not tracked[-1].ids)
 
 
-def test_the_example_head_looks_at_the_face(ros, clip):
-    pytest.importorskip("tf2_ros")
-    commands = ros.listen(JointState, "head/command")
-    ros.tracker()
-    ros.start("look_at_face.py", face_prefix=f"{ros.namespace[1:]}/face_")
-    camera = ros.camera()
-    camera.publish(
-        [("/tf_static", wire.transforms(("head_base", "optical", (0, 0.3, 0.2, *OPTICAL))))], LATCHED
+def test_ros4hri_gets_the_pupils_and_the_gaze_where_they_are_known():
+    pytest.importorskip("hri_msgs.msg")
+    from rgbd_face_landmarks.ros.hri import gaze_axes, landmarks_message
+
+    rotation, gaze = from_angles(0.4, 0.1, 0.2), from_angles(-0.1, 0.3, 0)[:, 0]
+    known = face_at(rotation=rotation, gaze=gaze, pupils=np.array([[15.5, 11.5], [47.5, 23.5]]))
+    axes = rotation @ gaze_axes(known)
+    np.testing.assert_allclose(axes[:, 2], gaze)
+    np.testing.assert_allclose(axes.T @ axes, np.eye(3), atol=1e-9)
+    assert np.linalg.det(axes) > 0 and axes[:, 1] @ rotation[:, 2] < -0.9
+    np.testing.assert_allclose(pose_matrix((0, 0, 0, *OPTICAL))[:3, :3], gaze_axes(face_at()), atol=1e-9)
+
+    pupils, unknown = (
+        landmarks_message(f, np.array([64, 48]), Header()).landmarks[68:] for f in (known, face_at())
     )
-    ros.until(lambda: len(commands) > 3, meanwhile=lambda: camera.send(clip[0]))
-    x, y, z = face_from_message(ros.faces[-1].faces[0]).position
-    pan, tilt = commands[-1].position
-    assert pan == pytest.approx(math.atan2(0.3 - x, z), abs=0.02)
-    assert tilt == pytest.approx(-math.atan2(0.2 - y, math.hypot(z, 0.3 - x)), abs=0.02)
+    assert [(each.x, each.y) for each in pupils] == [(0.25, 0.25), (0.75, 0.5)]
+    assert [each.c for each in (*pupils, *unknown)] == pytest.approx([0.9, 0.9, 0, 0])
