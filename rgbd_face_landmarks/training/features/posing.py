@@ -30,7 +30,7 @@ def directed(actor: Actor, rng: Random, gaze: Array = AHEAD, drop: float = 0.0, 
     coefficients[heads.mode("jawForward") : heads.mode("noseSneer_L")] *= 0.4
     coefficients += look_change(heads, gaze)
     points = heads.shape(coefficients)[heads.landmarks]
-    coefficients[heads.mode("jawOpen")] += max(drop - lip_gap(points), 0) / JAW_DROP
+    coefficients[heads.mode("jawOpen")] += np.maximum(drop - lip_gap(points), 0) / JAW_DROP
     coefficients[[heads.mode(f"eyeBlink_{side}") for side in SIDES]] += shut * lid_gaps(points) / BLINK_DROP
     vertices, skin = heads.shape(coefficients), colours[heads.landmarks[28:31]].mean(0)
     shade = np.exp(np.minimum(vertices[:, :1] - points[62, 0] + 0.008, 0) / 0.03)
