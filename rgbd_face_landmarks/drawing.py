@@ -19,6 +19,7 @@ STROKES = (
     *([*range(first, last + 1)] for first, last in ((0, 16), (17, 21), (22, 26), (27, 30), (31, 35))),
     *([*range(first, last + 1), first] for first, last in ((36, 41), (42, 47), (48, 59), (60, 67))),
 )
+_SEGMENTS = np.array([pair for stroke in STROKES for pair in pairwise(stroke)])
 ID_COLORS = ((80, 230, 80), (255, 200, 60), (60, 200, 255), (230, 120, 255), (200, 255, 140), (120, 140, 255))
 AXIS_COLORS = ((60, 60, 255), (60, 255, 60), (255, 120, 60))  # x red, y green, z blue, as in rviz
 AXIS_LENGTH = 0.08
@@ -78,10 +79,9 @@ def draw_faces(bgr: Array, faces: Iterable[Face], camera: Camera | Rig) -> Array
         color = ID_COLORS[face.id % len(ID_COLORS)]
         left, top, right, bottom = face.box
         weight = int(np.clip(round(max(right - left, bottom - top) / 130), 1, 8))
-        for stroke in STROKES if len(face.landmarks) == 68 else ():
-            for start, end in pairwise(stroke):
-                if face.visible[start] and face.visible[end]:
-                    _line(bgr, face.landmarks[start], face.landmarks[end], color, weight)
+        if len(face.landmarks) == 68:
+            segments = _fixed(face.landmarks)[_SEGMENTS[face.visible[_SEGMENTS].all(axis=1)]]
+            cv2.polylines(bgr, list(segments), False, color, weight, cv2.LINE_AA, _SHIFT)
         draw_points(bgr, face.landmarks[~face.visible], HIDDEN, 0.8 * weight)
         draw_points(bgr, face.landmarks[face.visible], color, weight)
         origin = lens.project(face.position)
@@ -108,8 +108,8 @@ def _draw_eyes(bgr: Array, face: Face, lens: Camera, weight: int) -> None:
 
 
 def draw_points(bgr: Array, pixels: Array, color: Color, radius: float = 1.0) -> None:
-    for pixel in pixels:
-        cv2.circle(bgr, _fixed(pixel), round(radius * 2**_SHIFT), color, cv2.FILLED, cv2.LINE_AA, _SHIFT)
+    for pixel in _fixed(pixels).tolist():
+        cv2.circle(bgr, pixel, round(radius * 2**_SHIFT), color, cv2.FILLED, cv2.LINE_AA, _SHIFT)
 
 
 def draw_text(bgr: Array, text: str, corner: tuple[float, float], color: Color, scale: float = 0.4) -> None:
@@ -122,9 +122,8 @@ def draw_text(bgr: Array, text: str, corner: tuple[float, float], color: Color, 
 
 
 def _line(bgr: Array, start: Array, end: Array, color: Color, weight: int) -> None:
-    cv2.line(bgr, _fixed(start), _fixed(end), color, weight, cv2.LINE_AA, _SHIFT)
+    cv2.line(bgr, *_fixed(np.array([start, end])).tolist(), color, weight, cv2.LINE_AA, _SHIFT)
 
 
-def _fixed(pixel: Array) -> tuple[int, int]:
-    x, y = np.clip(np.nan_to_num(pixel), -30_000, 30_000) * 2**_SHIFT
-    return round(x), round(y)
+def _fixed(pixels: Array) -> Array:
+    return np.rint(np.clip(np.nan_to_num(pixels), -30_000, 30_000) * 2**_SHIFT).astype(np.int32)

@@ -7,7 +7,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from .bags.frames import BagFrames
-from .bags.storage import BagStorage, bag_files
+from .bags.parts import bag_candidates
+from .bags.storage import BagStorage
 from .doubts import Doubts
 from .folders.biwi import is_biwi_sequence, read_biwi
 from .folders.frame_files import FrameFiles
@@ -51,7 +52,7 @@ def open_recording(path: Path, options: SourceOptions, warn: Tell) -> Iterator[R
     """Beside files and folders, `path` may be webcam, webcam:N, realsense or realsense:SERIAL."""
     path = path.parent if path.name == "metadata.yaml" and path.exists() else path
     warn = lru_cache(maxsize=32)(warn)
-    is_bag = path.exists() and not (is_biwi_sequence(path) or is_frame_folder(path)) and bag_files(path)
+    is_bag = path.exists() and not (is_biwi_sequence(path) or is_frame_folder(path)) and bag_candidates(path)
     with (_open_bag if is_bag else _open_other)(path, options, warn) as reader:
         if options.depth_only and not reader.has_depth:
             raise ValueError(f"{path}: has no depth, so --depth-only leaves nothing")

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -57,3 +58,14 @@ def test_any_stream_becomes_a_picture():
         picture = to_picture(image, depth)
         assert picture.shape == (8, 8, 3) and picture.dtype == np.uint8 and picture.flags.c_contiguous
         assert np.ptp(picture) > 100 and not np.shares_memory(picture, rgb)
+
+
+def test_pupils_and_gaze_are_drawn_only_where_they_are_known():
+    camera, plain = Camera(500, 500, 100, 100), face_at(landmarks=np.full((68, 2), 100.0))
+    seen = replace(plain, pupils=np.array([[40.0, 170], [60, 170]]), gaze=np.array([1.0, 0, 0]))
+    without, picture = (
+        draw_faces(np.zeros((200, 200, 3), np.uint8), [face], camera) for face in (plain, seen)
+    )
+    assert not without[160:].any()
+    # The gaze is 0.15 m long, which is 75 pixels at 1 m.
+    assert picture[170, 40].min() > 200 and picture[170, 125].any() and not picture[170, 145:].any()

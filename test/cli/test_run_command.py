@@ -5,8 +5,7 @@ import json
 import os
 import resource
 import signal
-import subprocess
-import sys
+from collections import Counter
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import cycle
@@ -284,11 +283,12 @@ def test_an_option_that_has_no_effect_is_pointed_out(run, capsys):
 
 
 def test_the_viewers_file_holds_the_image_the_cloud_and_the_faces(run):
-    pytest.importorskip("rerun")
+    chunks = pytest.importorskip("rerun.chunk")
     assert run("clip", "-o", "a.rrd") == 0
-    command = [sys.executable, "-m", "rerun", "rrd", "print", "a.rrd"]
-    listed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    assert all(name in listed for name in ("/image", "/cloud", "/faces", "/axes"))
+    rows = Counter()
+    for chunk in chunks.RrdReader("a.rrd").stream():
+        rows[str(chunk.entity_path).rpartition("/")[2]] += chunk.num_rows
+    assert [rows[name] for name in ("image", "cloud", "faces", "axes")] == [3] * 4
 
 
 def test_the_version_is_the_packages(capsys):

@@ -122,6 +122,7 @@ def test_files_without_distortion(tmp_path):
         ),
         "snapshot.csv": "Frame Info: \nType,Color\nResolution x,64\nResolution y,48\n\nIntrinsic:,\n"
         "Fx,52.5\nFy,53.5\nPPx,31.5\nPPy,23.5\nDistorsion,Brown Conrady\n",
+        "resaved.csv": '"Frame Info: ";\n"Fx";52.5\n"Fy";53.5\n"PPx";31.5\n"PPy";23.5\n',
         "bare.txt": "52.5 0 31.5\n0 53.5 23.5\n0 0 1\n",
     }
     for name, text in texts.items():

@@ -26,14 +26,19 @@ class Parts(NamedTuple):
 
 
 def storage_format(file: Path) -> str | None:
-    """ "mcap", "db3" or "bag"."""
+    """One of mcap, db3 and bag."""
     return name["format"].lower() if (name := _SUFFIX.fullmatch(file.name)) else None
+
+
+def bag_candidates(path: Path) -> list[Path]:
+    """The file, or those of the folder, that are named like a bag's."""
+    entries = listing(path).values() if path.is_dir() else [path]
+    return [file for file in entries if storage_format(file) and file.is_file()]
 
 
 def bag_parts(path: Path, warn: Callable[[str], None] = lambda _: None) -> Parts:
     """No files if `path` is no bag. A crash leaves no metadata.yaml, and then the names have to do."""
-    entries = listing(path).values() if path.is_dir() else [path]
-    found = {file.name: file for file in entries if storage_format(file) and file.is_file()}
+    found = {file.name: file for file in bag_candidates(path)}
     names, topics = _metadata(path / "metadata.yaml") if found and path.is_dir() else ([], [])
     listed = [found.get(name) or found.get(name.removesuffix(".zstd")) for name in names]
     if not (files := [file for file in listed if file]):

@@ -28,8 +28,8 @@ def read_entries(path: Path) -> Entries:
         return _realsense_listing(text)
     if re.search(r"^camera matrix$", text, re.M | re.I):
         return _ost(text)
-    if text.lstrip().startswith("Frame Info:"):  # a snapshot of the RealSense Viewer
-        return dict(line.split(",")[:2] for line in text.splitlines() if re.match("[^,:]+,[^,]", line))
+    if "Frame Info:" in text[:100]:  # a snapshot of the RealSense Viewer, which a spreadsheet may have saved
+        return dict(re.findall(r'^"?([\w ()]+)"?[,;\t]"?([^;\t"\n]*[^,;\t"\n])', text, re.M))
     if _NUMBERS.fullmatch(bare := re.sub("#.*", "", text)):
         return {"camera_matrix": _words(bare)}
     return (
@@ -129,7 +129,10 @@ def _realsense_listing(text: str) -> Entries:
     cameras: Entries = {}
     for stream, size, body in re.findall(r'Intrinsic of "([^"]+)" / (\w+).*((?:\s*\n[ \t]*\w+:.*)+)', text):
         entries = {key: value.strip() for key, value in re.findall(r"(\w+):(.*)", body)}
-        entries["model"], entries["Coeffs"] = entries.pop("Distortion", ""), entries.get("Coeffs", "").split()
+        entries["model"], entries["Coeffs"] = (
+            entries.pop("Distortion", ""),
+            entries.get("Coeffs", "missing").split(),
+        )
         entries |= {"pose_in_rig": to_depth[stream]} if stream in to_depth else {}
         name = f"{stream.replace(' ', '')}/{size}"
         # The same mode again is a second device, or another format with its own lens.
