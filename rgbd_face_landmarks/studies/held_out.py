@@ -29,6 +29,7 @@ POSES = {
     "roll 50": ((0, 0, 50), AHEAD),
     "0.5 m": ((0, 0, 0), (0, 0, 0.5)),
     "2.5 m": ((0, 0, 0), (0, 0, 2.5)),
+    "3 m": ((0, 0, 0), (0, 0, 3.0)),
     "3.5 m": ((0, 0, 0), (0, 0, 3.5)),
     "at the edge": ((0, 0, 0), (0.57, 0, 1.0)),
     "camera above or below": ((0, 35, 0), (0, 0.25, 1.0)),
@@ -51,6 +52,7 @@ def hard_cases(lab: Lab, tracker: FaceTracker) -> Score:
             samples.append(lab.portrait(features, degrees, np.array(place, float), rng))
         lit, dark = score_pose(tracker, samples, use_image=True), score_pose(tracker, samples)
         results[name] = {"found": lit["found"], "found_in_the_dark": dark["found"], "degrees": lit["error"]}
+        results[name]["rotation_ratio"] = lit["covariance"]["rotation_ratio"]
         results[name]["ten_points_mm"] = score_points(tracker, samples)["ten_points_mm"]
     return results
 

@@ -196,7 +196,7 @@ def test_a_covered_mouth_is_not_visible_and_comes_from_the_model(tracker, millim
     image, depth = bare = before_a_wall(person(factor=1.0))
     before, covered = tracker.detect(*bare, CAMERA)[0], (image.copy(), depth.copy())
     for layer, value in zip(covered, ((60, 140, 220), millimetres), strict=True):
-        cv2.circle(layer, before.landmarks[66].astype(int).tolist(), 22, value, -1)
+        cv2.circle(layer, before.landmarks[66].astype(int).tolist(), 18, value, -1)
     (face,) = play(tracker, [bare] * 3 + [covered] * 8)[-1]
     assert before.visible[66] and not face.visible[66] and face.visible[[30, 39, 42]].all()
     assert before.mouth_opening is not None and face.mouth_opening is None

@@ -91,7 +91,7 @@ class Figure:
 
 
 def average_face(corpus: Corpus, source: str, tone: float, length: float) -> tuple[Array, Array]:
-    """Coefficients and vertex colours, of frontal portraits about as light and as long as these ranks (0 to 1)."""
+    """Coefficients and vertex colours, of portraits about as light and as long as these ranks (0 to 1)."""
     photos, heads = corpus.photos(), corpus.heads
     coefficients = photos.fits["coefficients"]
     rows = np.flatnonzero(
