@@ -17,6 +17,7 @@ from .pose.head import Head
 from .shot import Shot
 from .starts import Start, at_proposal, at_sighting
 
+NEAR_EVERY = 3  # of a stream's searches look for faces that are too near for the sensor
 SAME_HEAD = 0.11  # metres; no two sellions come closer
 MOST_TILT = math.radians(
     45
@@ -51,7 +52,9 @@ def _candidates(
     """The place of each, and its starts; about the nearest first."""
     quarters = round(wanted.roll / (math.pi / 2)) % 4
     grid = coarse_grid(shot.depth, shot.depth_lens) if shot.depth.size else None
-    if shot.picture is not None and (grid is None or has_room_for_a_near_face(grid)):
+    if shot.picture is not None and (
+        grid is None or (max(turn, 0) % NEAR_EVERY == 0 and has_room_for_a_near_face(grid))
+    ):
         farthest, least = (
             min(wanted.max_distance, TOO_NEAR if grid else math.inf),
             model.decision.least_scanned,

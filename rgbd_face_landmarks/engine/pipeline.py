@@ -1,5 +1,6 @@
 """Steps 3 to 6 for one head, and the one loop that takes new and tracked heads through them."""
 
+import math
 from collections.abc import Iterable
 
 from ..model import decision
@@ -7,10 +8,9 @@ from ..model.stages import WholeModel
 from .detection.refiner import face_score
 from .detection.scan import TOO_NEAR
 from .landmarks.locating import observe
-from .pose import evidence
+from .pose.evidence import HOPELESS, UNSEEN, promise, weigh
 from .pose.fusion import fused_start
 from .pose.head import FIRST_FIT, GUIDED_FIT, NEXT_FIT, Head, new_head
-from .pose.head_fit import compare_depth
 from .shot import Shot
 from .starts import Start
 
@@ -18,29 +18,28 @@ SURE = 3.0  # log-odds at which no further start is tried, and the most that a t
 FIT_GAINS = 0.1  # the most that a fit usually adds to the verifier's score
 SMALLEST, LARGEST = 0.6, 1.35  # beside the mean face: from an infant's up
 LEAST_DEPTH = 0.25  # the share of a face that must have depth, for depth to say anything
-MAX_MEMORY = 60.0
 
 
 def settle(model: WholeModel, shot: Shot, starts: Iterable[Start], last: Head | None = None) -> Head | None:
     """The best head that the starts lead to. `last` is the same head a frame ago."""
-    best = None
+    best, most = None, -math.inf
     for start in starts:
-        head = new_head(model.detector.head, start.window, start.pose)
-        if last:
-            head.state[:], head.memory = last.state, min(last.memory + 2, MAX_MEMORY) * last.has_depth
-            head.age, head.offsets = (last.age + 1) * last.lit, last.offsets
+        head = (
+            last.successor(start.window, start.pose)
+            if last
+            else new_head(model.detector.head, start.window, start.pose)
+        )
         examine = _examine_in_the_dark if start.reading is None else _examine_in_the_light
-        if examine(model, shot, start, head, last) and head.is_sound():
-            head.odds = evidence.log_odds(model.decision.weights, head.terms, head.question, 0.0)
-            best = head if best is None or head.odds > best.odds else best
-            if best.odds > min(SURE, start.promise - 0.5):
-                break
-    if best and last:
-        best.odds = evidence.log_odds(model.decision.weights, best.terms, best.question, min(last.odds, SURE))
+        if (odds := examine(model, shot, start, head, last)) > most:
+            best, most = head, odds
+        if most > min(SURE, start.promise - 0.5):
+            break
     return best
 
 
-def _examine_in_the_light(model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None) -> bool:
+def _examine_in_the_light(
+    model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None
+) -> float:
     reading, shape = start.reading, model.detector.head
     assert reading is not None
     head.pose, from_image, head.size = fused_start(
@@ -55,26 +54,39 @@ def _examine_in_the_light(model: WholeModel, shot: Shot, start: Start, head: Hea
     )
     observe(model, shot, head, reading, from_image)
     head.fit(shape, NEXT_FIT if last and start.variance < 1 else GUIDED_FIT)
-    present, _, relief = compare_depth(shape, head.window, head.pose, head.size)
-    distance = head.pose.item(2, 3)
-    image = start.judged, reading.odds, reading.error
-    head.terms = evidence.terms_of(distance, image, start.mass, 0.0, relief, head.coverage)
-    if head.coverage > LEAST_DEPTH:
-        head.question = decision.SHOWN
-        return SMALLEST < head.size < LARGEST
-    head.question = decision.WITHOUT_DEPTH
+    head.question = decision.SHOWN if head.coverage > LEAST_DEPTH else decision.WITHOUT_DEPTH
+    odds, present = _decide(model, head, ((start.judged, reading.odds, reading.error), start.mass, 0.0), last)
+    if head.question == decision.SHOWN:
+        return odds if SMALLEST < head.size < LARGEST else -math.inf
     # A print that returns no depth is refused; a face that is too near for the sensor is not.
-    return last is not None or not shot.depth.size or (distance < TOO_NEAR and present < 0.5)
+    too_near = head.pose.item(2, 3) < TOO_NEAR and present < 0.5
+    return odds if last or not shot.depth.size or too_near else -math.inf
 
 
-def _examine_in_the_dark(model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None) -> bool:
-    shape, distance = model.detector.head, start.pose.item(2, 3)
-    hoped = evidence.terms_of(distance, evidence.UNSEEN, start.mass, start.verified + FIT_GAINS, 1.0, 1.0)
-    if evidence.log_odds(model.decision.weights, hoped, decision.IN_THE_DARK, 0.0) < evidence.HOPELESS:
-        return False
-    head.fit(shape, GUIDED_FIT if last else FIRST_FIT)
+def _examine_in_the_dark(model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None) -> float:
+    head.question, hoped = decision.IN_THE_DARK, start.verified + FIT_GAINS
+    if (
+        promise(model.decision.weights, head.question, head.pose.item(2, 3), UNSEEN, start.mass, hoped)
+        < HOPELESS
+    ):
+        return -math.inf
+    head.fit(model.detector.head, GUIDED_FIT if last else FIRST_FIT)
     verified = face_score(model.detector.verifier, head.window, head.pose)
-    relief = compare_depth(shape, head.window, head.pose, 1.0)[2]
-    head.terms = evidence.terms_of(distance, evidence.UNSEEN, start.mass, verified, relief, head.coverage)
-    head.question = decision.IN_THE_DARK
-    return True
+    return _decide(model, head, (UNSEEN, start.mass, verified), last)[0]
+
+
+def _decide(
+    model: WholeModel, head: Head, scores: tuple[tuple[float, float, float], float, float], last: Head | None
+) -> tuple[float, float]:
+    """Give the head its log-odds.
+
+    Returns those of this frame alone, and the share of the face with any depth.
+    """
+    fit, prior = (
+        (head.pose, head.state, head.covariance, head.coverage, head.size),
+        min(last.odds, SURE) if last else 0.0,
+    )
+    head.terms, odds, head.odds, present = weigh(
+        model.decision.weights, head.question, model.detector.head, head.window, fit, scores, prior
+    )
+    return odds, present

@@ -10,19 +10,24 @@ from typing import NamedTuple
 from ..base.arrays import Array
 from ..base.geometry.depth import Window, window_around
 from ..base.geometry.linear import compose, undo
+from ..model.decision import SHOWN
 from ..model.network import Network
 from ..model.stages import WholeModel
 from .detection.judge import judge_around
 from .detection.refiner import face_score, refine_pose, turned
 from .landmarks.reader import Reading, read_face
 from .networks.frames import frame_of, upright_frame
-from .pose.evidence import HOPELESS, USUAL_MASS, depth_variance, image_promise
+from .pose.evidence import HOPELESS, USUAL_MASS, depth_variance, promise
 from .pose.head import Head
 from .pose.points import seen_pose
 from .shot import Shot
 
 MAX_READINGS = 3  # each from where the one before points
-DIM, PLAIN = 20.0, 5.0  # grey levels: an image that is darker, or has less contrast, may be hiding a face
+BLACK, DIM, PLAIN = (
+    5.0,
+    25.0,
+    5.0,
+)  # grey levels: an image that is darker, or has less contrast, may be hiding a face
 # Votes lean towards a frontal face in the middle of the hair. Yaw and pitch to the ray, and metres to the
 # side:
 OTHER_TURNS = ((0, 0.7, 0), (0, -0.7, 0), (0.4, 0, 0.02), (-0.4, 0, -0.02), (0.9, 0, 0), (-0.9, 0, 0))
@@ -53,9 +58,12 @@ def centred_reading(reader: Network, picture: Array, lens: Array, frame: Array) 
 
 
 def _is_unreadable(shot: Shot, light: float, contrast: float) -> bool:
-    """A plain spot in a lively image is a wall, but a plain image is a covered or a dazzled camera."""
+    """In a lively image, a dark or plain spot is a coat or a wall, unless it is black."""
     assert shot.picture is not None
-    return light < DIM or (contrast < PLAIN and shot.picture[::32, ::32, 0].std() < PLAIN)
+    if light < BLACK or (light >= DIM and contrast >= PLAIN):
+        return light < BLACK
+    whole = shot.picture[::32, ::32, -1]
+    return bool(whole.mean() < DIM or whole.std() < PLAIN)
 
 
 def _refined(model: WholeModel, window: Window, pose: Array, mass: float) -> Start:
@@ -81,13 +89,14 @@ def at_proposal(model: WholeModel, shot: Shot, pose: Array, mass: float, roll: f
         if judged + math.log(mass) > model.decision.least_judged:
             reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
             image = judged, reading.odds, reading.error
-            if (promise := image_promise(model.decision.weights, pose.item(2, 3), image, mass)) > HOPELESS:
+            most = promise(model.decision.weights, SHOWN, pose.item(2, 3), image, mass, 0.0)
+            if most > HOPELESS:
                 start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose.copy(), mass)
                 sure_of_depth = start.variance < TRACK_VARIANCE * 4
                 for by_depth in (sure_of_depth, not sure_of_depth):
                     found = start.pose if sure_of_depth else pose
                     yield start._replace(
-                        pose=found, reading=reading, judged=judged, by_depth=by_depth, promise=promise
+                        pose=found, reading=reading, judged=judged, by_depth=by_depth, promise=most
                     )
         if not _is_unreadable(shot, light, contrast):
             return

@@ -16,7 +16,7 @@ from .finding import Wanted, find_faces
 from .landmarks.views import locate
 from .networks.frames import frame_of, upright_frame
 from .pipeline import settle
-from .pose.evidence import image_promise
+from .pose.evidence import promise
 from .report import describe
 from .shot import checked_pose, checked_shot, picture_of
 from .starts import Start, at_proposal, centred_reading
@@ -54,7 +54,7 @@ def _searching(model: Model) -> None:
         [],
     )
     judge_around(picture_of(IMAGE), credulous.sight.judge, CAMERA.lens, upright_frame(AHEAD, 0.0))
-    image_promise(credulous.decision.weights, 1.0, (0.0, 0.0, 1.0), 1.0)
+    promise(credulous.decision.weights, 0, 1.0, (0.0, 0.0, 1.0), 1.0, 0.0)
     CAMERA.rays(CAMERA.project((0, 0, 1)))
 
 

@@ -48,7 +48,11 @@ def data(train_data, tmp_path_factory):
 def test_a_whole_model_is_rebuilt_from_the_source_assets(data, tmp_path):
     pytest.importorskip("torch")
     (tmp_path / "tiny.yaml").write_text(TINY)
-    options = [f"--config={tmp_path / 'tiny.yaml'}", f"--out={tmp_path / 'tiny.npz'}", f"--cache={data / 'cache'}"]
+    options = [
+        f"--config={tmp_path / 'tiny.yaml'}",
+        f"--out={tmp_path / 'tiny.npz'}",
+        f"--cache={data / 'cache'}",
+    ]
     assert main(["train", "all", str(data / "train"), *options]) == 0
     tiny = load_model(tmp_path / "tiny.npz")
     assert flatten(tiny).keys() == flatten(load_model()).keys()

@@ -15,7 +15,7 @@ from ..networks.sampling import COLOUR_CHANNELS, sample
 from .judge import ODDS, PER_METRE, TURN, X, Y, sightings
 from .patches import NO_DEPTH, Grid
 
-SCALE_STEP = 1.7  # the judge knows faces of 1/1.35 to 1.35 times its size
+SCALE_STEP = 1.8  # the judge knows faces of 1/1.35 to 1.35 times its size
 WHOLE_VIEW = 30_000  # pixels: the finest view of a whole image that one search can afford
 FACE_WIDTH = 0.14  # metres
 TOO_NEAR = 0.5  # metres: within this, a sensor may give no depth for a real face
@@ -66,9 +66,9 @@ def scan(
     """
     height, width = image.shape[:2]
     finest = max(math.sqrt(height * width / WHOLE_VIEW), 0.7)
-    wanted = lens[FX] * JUDGE_PIXEL / farthest * 1.2
+    wanted = lens[FX] * JUDGE_PIXEL / farthest * 1.3
     first, views = max(finest, wanted), list[tuple[float, Array]]()
-    while not views or views[0][0] * FACE_WIDTH / JUDGE_PIXEL * 1.5 < min(height, width):
+    while not views or views[0][0] * FACE_WIDTH / JUDGE_PIXEL * 1.35 < min(height, width):
         views.insert(0, (first * SCALE_STEP ** len(views), np.array([0.0, 0.0, width, height])))
     if turn >= 0 and wanted < finest:
         corner = (turn % 2 * width / 2, turn // 2 % 2 * height / 2)

@@ -5,9 +5,13 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import inline, kernel
+from ...base.geometry.depth import Window
+from ...base.geometry.lens import NEAREST
+from ...base.kernels import inline, is_finite, kernel
 from ...model import decision
 from ...model.decision import TERMS
+from ...model.stages import HeadModel
+from .head_fit import compare_depth
 
 USUAL_MASS = 3.0  # of votes; it counts neither for nor against a face
 USUAL_ERROR = 0.006  # metres, of the reader's landmarks
@@ -19,8 +23,8 @@ POSITION_FLOOR, ROTATION_FLOOR = 0.0015, math.radians(1.0)
 SIZE_SPREAD = 0.07  # of faces, and so of a range that comes from a face's size
 
 
-@kernel
-def terms_of(
+@inline
+def _terms(
     distance: float,
     image: tuple[float, float, float],
     mass: float,
@@ -37,7 +41,7 @@ def terms_of(
     terms[decision.ONE], terms[decision.FAR] = 1.0, far
     terms[decision.READ] = min(max(read, -MAX_ODDS), MAX_ODDS)
     terms[decision.JUDGED] = min(max(judged, -MAX_ODDS), MAX_ODDS)
-    terms[decision.MASS] = min(math.log(mass / USUAL_MASS), 1.0)
+    terms[decision.MASS] = min(max(math.log(mass / USUAL_MASS), -3.0), 1.0)
     terms[decision.VERIFIED] = min(max(verified, -0.3), 1.3)
     terms[decision.RELIEF] = min(max(relief, 0.0), 0.6)
     terms[decision.DOUBT] = min(max(math.log(error / USUAL_ERROR), -0.5), 1.5)
@@ -55,21 +59,58 @@ def _weighed(weights: Array, question: int, terms: Array) -> float:
     return total
 
 
-@kernel
-def log_odds(weights: Array, terms: Array, question: int, prior: float) -> float:
+@inline
+def _log_odds(weights: Array, terms: Array, question: int, prior: float) -> float:
     """That a head is a face, given the `prior` log-odds of what was known before this frame."""
     odds = _weighed(weights, question, terms) + prior
     if question != decision.SHOWN:
         return odds
     # Both must hold: however good a photograph looks, it cannot make up for flat depth.
-    against, flat = math.exp(-odds), math.exp(-_weighed(weights, decision.SOLID, terms) - prior)
+    against, flat = math.exp(-odds), math.exp(-_weighed(weights, decision.SOLID, terms) - 0.4 * prior)
     return -math.log(against + flat + against * flat)
 
 
 @kernel
-def image_promise(weights: Array, distance: float, image: tuple[float, float, float], mass: float) -> float:
-    """The log-odds of a face that the image scores so, if its depth turns out as good as can be."""
-    return _weighed(weights, decision.SHOWN, terms_of(distance, image, mass, 0.0, 1.0, 1.0))
+def promise(
+    weights: Array,
+    question: int,
+    distance: float,
+    image: tuple[float, float, float],
+    mass: float,
+    verified: float,
+) -> float:
+    """The log-odds of a head that scores so, if its fit turns out as good as can be."""
+    return _weighed(weights, question, _terms(distance, image, mass, verified, 1.0, 1.0))
+
+
+@kernel
+def weigh(
+    weights: Array,
+    question: int,
+    shape: HeadModel,
+    window: Window,
+    fit: tuple[Array, Array, Array, float, float],
+    scores: tuple[tuple[float, float, float], float, float],
+    prior: float,
+) -> tuple[Array, float, float, float]:
+    """A fitted head's terms; its log-odds without the `prior` and with it; the share of it with any depth.
+
+    Absurd input can drive a fit out of the numbers, or behind the camera. It then has no odds.
+    """
+    (pose, state, covariance, coverage, size), (image, mass, verified) = fit, scores
+    present, _, relief = compare_depth(shape, window, pose, size)
+    terms, total = _terms(pose[2, 3], image, mass, verified, relief, coverage), 0.0
+    for array in (pose.ravel(), state, covariance.ravel(), terms):
+        for value in array:
+            total += value
+    if not (is_finite(total) and pose[2, 3] > NEAREST):
+        return terms, -math.inf, -math.inf, present
+    return (
+        terms,
+        _log_odds(weights, terms, question, 0.0),
+        _log_odds(weights, terms, question, prior),
+        present,
+    )
 
 
 def depth_variance(distance: float, verified: float) -> float:
@@ -77,7 +118,7 @@ def depth_variance(distance: float, verified: float) -> float:
     return 3 * (math.radians(2.5 + 2 * distance**2) + 0.8 * max(0.85 - verified, 0.0)) ** 2
 
 
-@kernel
+@inline
 def published_covariance(fitted: Array, depth_to_image: Array, seen: Array, by_size: float) -> Array:
     """The fit's covariance about the image camera's axes, with the errors that it cannot see.
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.geometry.depth import Window
-from ...base.kernels import is_finite, kernel
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel
 from ..features.parts import Parts
@@ -17,12 +16,13 @@ ALL = 1000
 ALL_SHOWN = np.ones(COUNT, bool)
 BLIND = Observed(np.empty((0, 2)), ALL_SHOWN, 0.0, np.eye(3, 4), 0.0, np.zeros(13), np.eye(3, 4))
 NO_OFFSETS = np.zeros(COUNT, complex)
+MAX_MEMORY = 60.0
 LEAST_COVERAGE = 0.15  # with depth on less of a face than this, its range comes from its size
 
 # Schedules for `fit_head`: tolerance in metres, and modes set free.
 FIRST_FIT = np.array([(0.015, 0), (0.010, 1), (0.008, 6), (0.006, ALL), (0.005, ALL), (0.005, ALL)])
 GUIDED_FIT = np.array([(0.015, 1), (0.009, 6), (0.006, ALL), (0.005, ALL)])  # with landmarks
-NEXT_FIT = np.array([(0.012, 0), (0.007, 0), (0.005, ALL)])  # a tracked head's shape settles over frames
+NEXT_FIT = np.array([(0.009, 0), (0.005, ALL)])  # a tracked head's shape settles over frames
 
 
 @dataclass(eq=False, slots=True)
@@ -62,23 +62,17 @@ class Head:
     def distance(self) -> float:
         return math.hypot(*self.pose[:, 3].tolist())
 
+    def successor(self, window: Window, pose: Array) -> "Head":
+        """The same head in the next frame, before it is fitted."""
+        memory = min(self.memory + 2, MAX_MEMORY) * self.has_depth
+        return Head(
+            pose, self.state.copy(), window, BLIND, memory, 1.0, (self.age + 1) * self.lit, self.offsets
+        )
+
     def fit(self, model: HeadModel, schedule: Array) -> None:
         self.coverage, self.covariance = fit_head(
             model, self.window, self.observed, self.pose, self.state, self.memory, schedule
         )
-
-    def is_sound(self) -> bool:
-        """Absurd input can drive a fit out of the numbers, or behind the camera."""
-        return _is_sound(self.pose, self.state, self.covariance)
-
-
-@kernel
-def _is_sound(pose: Array, state: Array, covariance: Array) -> bool:
-    total = 0.0
-    for array in (pose.ravel(), state, covariance.ravel()):
-        for value in array:
-            total += value
-    return is_finite(total) and pose[2, 3] > 0.05
 
 
 def new_head(model: HeadModel, window: Window, pose: Array) -> Head:

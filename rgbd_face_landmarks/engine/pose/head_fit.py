@@ -209,10 +209,11 @@ def fit_head(
     points = head.mean.shape[1]
     skin, start = points - COUNT, state.copy()
     rows, normal = np.empty((5, points), F32), np.empty((len(state) + 1, len(state) + 1))
-    coverage, size = 0.0, 0
+    coverage, size, shape = 0.0, 0, shape_of(head, state, points)
     for iteration in range(len(schedule)):
+        if size > SHAPE:
+            shape = shape_of(head, state, points)
         size = SHAPE + min(int(schedule[iteration, FREE_MODES]), len(head.modes))
-        shape = shape_of(head, state, points)
         jacobian = np.zeros((size + 1, skin + 2 * len(observed.landmarks)), F32)
         coverage = _depth_rows(head, shape, window, pose, schedule[iteration, TOLERANCE], rows)
         _fill_jacobian(head, shape, rows, I64(COUNT), points, jacobian, I64(0))

@@ -53,7 +53,7 @@ def expected_view(
     return pixels, rotation, u - scale * pixels[SELLION, 0], v - scale * pixels[SELLION, 1], scale
 
 
-@kernel
+@inline
 def face_points(head: HeadModel, state: Array, pose: Array, observed: Observed) -> Array:
     """Landmarks (68, 3) in the face frame: on their pixels' rays, or on the model where hidden."""
     seen, shape = seen_pose(pose, state, observed.depth_to_image), shape_of(head, state, I64(COUNT))
@@ -70,7 +70,7 @@ def face_points(head: HeadModel, state: Array, pose: Array, observed: Observed) 
     return points
 
 
-@kernel
+@inline
 def place_points(
     head: HeadModel,
     local: Array,

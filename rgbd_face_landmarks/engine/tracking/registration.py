@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.linear import compose
 from ...base.geometry.rotations import from_vector
 from ..pose.head import Head
 from ..pose.head_fit import SHIFT
@@ -22,10 +21,7 @@ class Registration:
     def __init__(self) -> None:
         self._normal, self._sums = np.zeros((2, 2)), np.zeros((2, 2))
         self._solution = np.zeros((2, 2))  # the shift, then the turn; each across and down
-        self._correction: Array | None = None
-
-    def corrected(self, depth_to_image: Array) -> Array:
-        return depth_to_image if self._correction is None else compose(self._correction, depth_to_image)
+        self.correction: Array | None = None  # (3, 4), to follow the given transform
 
     def learn(self, heads: list[Head], speeds: list[float]) -> None:
         """The heads' own shifts give up what the correction takes over."""
@@ -38,7 +34,7 @@ class Registration:
                 self._sums = KEPT * self._sums + weighted[:, None] * seen
         (weight, ranges), _ = self._normal.tolist()
         worth_it = math.hypot(*self._sums[0].tolist()) > WORTH_CORRECTING * (weight + ranges / 2)
-        if self._correction is None and not (worth_it and weight > 0):
+        if self.correction is None and not (worth_it and weight > 0):
             return
         limits = np.array([[MOST_SHIFT], [MOST_TURN]])
         solution = np.linalg.solve(self._normal + np.diag(np.ravel((3, 2) / limits.T) ** 2), self._sums)
@@ -47,12 +43,12 @@ class Registration:
             head.state[SHIFT : SHIFT + 2] -= (1, head.pose[2, 3]) @ (solution - self._solution) * head.lit
         (right, down), (rightwards, downwards) = solution.tolist()
         self._solution = solution
-        self._correction = np.column_stack(
+        self.correction = np.column_stack(
             [from_vector(np.array([-downwards, rightwards, 0])), (right, down, 0)]
         )
 
     def note(self) -> str | None:
-        if self._correction is None:
+        if self.correction is None:
             return None
         shift, turn = np.linalg.norm(self._solution, axis=1).tolist()
         right, down = 1000 * self._solution.sum(0)

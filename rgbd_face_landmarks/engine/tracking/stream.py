@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from ...base.arrays import Array
 from ...base.geometry.depth import window_around
 from ...base.geometry.lens import project
@@ -24,9 +22,11 @@ from .hidden import carry_hidden
 from .looks import UNLIKE, look_of, unlikeness
 from .mounting import Mounting, quarters_of
 from .registration import Registration
+from .smoothing import OneEuro
 from .tracks import Track, Tracks
 
 SEARCH_EVERY = 5  # frames, while faces are tracked
+LEARN_EVERY = 15  # frames, after the first second
 SLOW = 0.12  # seconds; frames that lie further apart are each searched
 # Frames between searches at another quarter turn, without faces and with: all three are tried within 30.
 OTHER_ROLL_EVERY, OTHER_ROLL_AMONG_FACES = 7, 10
@@ -86,12 +86,13 @@ class Stream:
             self._mounting.roll = wanted.roll
         elif camera_pose is not None:
             self._mounting.follow_frame(camera_pose)
-        wanted = wanted._replace(roll=self._mounting.roll)
+        if wanted.roll != self._mounting.roll:
+            wanted = wanted._replace(roll=self._mounting.roll)
         motion = self._camera_motion(shot, camera_pose)
         for track in tracks.live + tracks.lost:
             track.advance(motion, interval)
-        if shot.picture is not None and shot.depth.size:
-            shot = shot._replace(depth_to_image=self._registration.corrected(shot.depth_to_image))
+        if self._registration.correction is not None and shot.picture is not None and shot.depth.size:
+            shot = shot._replace(depth_to_image=compose(self._registration.correction, shot.depth_to_image))
 
         tracks.forget(remember_for)
         tracks.keep_nearest(wanted.faces)
@@ -113,7 +114,7 @@ class Stream:
             self._search(shot, wanted._replace(roll=self._mounting.next_other(), min_confidence=least))
         self._check(shot)
         faces = [self._face(shot, track, smoothing) for track in tracks.live]
-        if self._frame % SEARCH_EVERY == 1:
+        if tracks.live and self._frame % (SEARCH_EVERY if self._frame < 30 else LEARN_EVERY) == 1:
             self._learn(shot, camera_pose, find_roll)
         self._frame += 1
         return faces
@@ -178,10 +179,10 @@ class Stream:
         live = self.tracks.live
         for track in live:
             track.look = look if (look := self._look(shot, track.head)) is not None else track.look
-        if find_roll and live:
+        if find_roll:
             self._mounting.follow_faces([track.head.pose for track in live], camera_pose)
             self._rolled = quarters_of(self._mounting.roll) != 0
-        if shot.depth.size and live:
+        if shot.depth.size:
             self._registration.learn([t.head for t in live], [math.hypot(*t.velocity.tolist()) for t in live])
 
     def _check(self, shot: Shot) -> None:
@@ -197,7 +198,7 @@ class Stream:
                 self.tracks.live = [track for track in self.tracks.live if track.head.lit]
 
     def _face(self, shot: Shot, track: Track, smoothing: bool) -> Face:
-        face = describe(self.model, shot, track.head, track.id, track.smoother if smoothing else None)
-        axes = shot.depth_to_image if self._camera is None else self._camera
-        face.velocity = np.dot(axes[:, :3], track.velocity)
-        return face
+        moving = shot.depth_to_image if self._camera is None else self._camera, track.velocity
+        if not smoothing:
+            track.smoother = OneEuro()
+        return describe(self.model, shot, track.head, track.id, track.smoother, moving)

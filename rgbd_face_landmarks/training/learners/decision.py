@@ -29,7 +29,7 @@ _RELIEF = (terms.RELIEF, terms.RELIEF_FAR, terms.COVERAGE)
 WEIGHED = {
     SHOWN: (*_BASE, *_IMAGE, terms.DOUBT_FAR, terms.MASS),
     SOLID: (*_BASE, *_RELIEF),
-    IN_THE_DARK: (*_BASE, terms.MASS, terms.MASS_FAR, terms.VERIFIED, terms.VERIFIED_FAR),
+    IN_THE_DARK: (*_BASE, terms.MASS, terms.MASS_FAR, terms.VERIFIED, terms.VERIFIED_FAR, *_RELIEF),
     WITHOUT_DEPTH: (terms.ONE, *_IMAGE),
 }
 
@@ -110,7 +110,7 @@ def learn_decision(heads: Arrays, settings: DecisionSettings) -> Decision:
     weights, shown = np.zeros((QUESTIONS, TERMS)), lit & (truth != PRINT)
     for question, rows, caution in (
         (SHOWN, shown, settings.caution),
-        (SOLID, lit & (truth != NOTHING), 1.0),
+        (SOLID, lit & (truth != NOTHING), 0.5),
         (IN_THE_DARK, ~lit, settings.caution_in_the_dark),
         # A scan looks in far more places than the forest proposes.
         (WITHOUT_DEPTH, shown, 4 * settings.caution),

@@ -37,7 +37,7 @@ class ForestSettings:
     emphasis: float = 1.5  # on the patches that earlier trees get wrong; 0 is a plain random forest
     first_recall: float = 0.9  # the share of head patches that passes the first gate
     recall: float = 0.96  # and each later one
-    min_mass: float = 0.2  # of votes, for a proposal; judging each costs a fifth of a search
+    min_mass: float = 0.12  # of votes, for a proposal; judging each costs a fifth of a search
 
 
 def _cut_patches(depth: Array, patches: Array) -> Array:

@@ -212,6 +212,7 @@ def learn_reader(tiles: Arrays, rooms: Rooms, judge: Network, schedule: Schedule
     def draw() -> Arrays:
         # Most views are framed well, as when a face is tracked or read a second time.
         spread = np.array([2.0, 2.0, 0.06, 0.11]) * (1 if rng.random() < 0.6 else 2.5)
+        spread[:2] *= 1 + (rng.random() < 0.1)
         *centre, log_size, roll = spread * rng.standard_normal(4)
         tile, kind, warp = int(rng.integers(len(tiles["kind"]))), NO_FACE, np.eye(2, 3)
         if rng.random() < 0.15:

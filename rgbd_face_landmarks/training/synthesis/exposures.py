@@ -72,7 +72,7 @@ def _develop(person: Array, room: Array, settings: Array, grain: Array, face: Ar
 
 
 def _through_the_lens(image: Array, per_metre: float, rng: Random) -> Array:
-    draw, reach = rng.random(), max(int(0.012 * per_metre), 1)
+    draw, reach = rng.random(), max(int(0.018 * per_metre), 1)
     if draw < 0.14:  # in motion
         streak = np.zeros((2 * reach + 1,) * 2, F32)
         dx, dy = rng.integers(-reach, reach + 1, 2).tolist()

@@ -64,8 +64,10 @@ class PortraitRenderer(FaceRenderer):
         x, y, z = self.heads.neutral.T
         material, own = np.array(person.material, float), len(x)
         hairy, parts = material[:own], self.heads.parts
-        if rng.random() < 0.14:  # bald, or with a fringe round the back
+        if rng.random() < 0.2:  # bald, or with a fringe round the back
             hairy *= np.clip((rng.uniform(-0.06, 0.04) - z) / 0.02, 0, 1) + rng.uniform(0, 0.3)
+        elif rng.random() < 0.15:  # receding
+            hairy *= np.clip((rng.uniform(-0.09, -0.04) - x) / 0.02, 0, 1)
         hairy[:] = np.minimum(hairy * rng.choice([1.0, 0.7], p=(0.85, 0.15)), 1)
         hair = _HAIR_COLOURS[rng.choice(len(_HAIR_SHARES), p=_HAIR_SHARES)] * rng.lognormal(0, 0.25)
         scarf, cloth = rng.random() < 0.15, _cloth(rng)
@@ -142,6 +144,10 @@ class PortraitRenderer(FaceRenderer):
         normals *= -np.sign(normals[:, 2:])
         if infrared:
             light = np.clip(-normals[:, 2], 0.08, 1) ** rng.uniform(0.25, 0.7)
+        elif rng.random() < 0.22:  # under a ceiling lamp, which blows out scalps and leaves faces in shade
+            lamp = rng.normal((0, -1, -max(rotation[1, 0], 0.1)), 0.2)
+            facing = np.maximum(normals @ (lamp / np.linalg.norm(lamp)), 0)
+            light = rng.uniform(0.3, 0.7) + rng.uniform(0.5, 1.2) * facing + rng.uniform(0, 0.8) * facing**6
         else:
             light = imaging.shading(normals, rng)
             light = 1 + (light - 1) * (1 - bare * (rng.random() < (0.7 if taken else 0.45)))
@@ -175,7 +181,8 @@ class PortraitRenderer(FaceRenderer):
         index, turned = self._choose(rng, min(yaw, np.radians(85)))
         fit = select(self.fits, index)
         if turned is not None or rng.random() < 0.12:
-            pitch = angles(fit["rotation"])[1] + np.clip(rng.normal(0.12, 0.38), -0.8, 0.95)
+            pitch = angles(fit["rotation"])[1] + np.clip(rng.normal(0.1, 0.36), -0.8, 0.95)
+            pitch = rng.uniform(0.35, 1.0) if rng.random() < 0.15 else pitch  # bowed, or seen from above
             turned = from_angles(math.copysign(yaw, fit["yaw"]), min(max(pitch, -0.9), 1.05), 0)
         rotation = fit["rotation"] if turned is None else turned
         rotation = from_vector(np.array([0, 0, -np.arctan2(rotation[0, 2], -rotation[1, 2])])) @ rotation
