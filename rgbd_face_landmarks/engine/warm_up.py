@@ -17,8 +17,10 @@ from .landmarks.views import locate
 from .networks.frames import frame_of, upright_frame
 from .pipeline import settle
 from .pose.evidence import promise
+from .pose.head_fit import SHAPE
+from .pose.points import seen_pose
 from .report import describe
-from .shot import checked_pose, checked_shot, picture_of
+from .shot import SAME_PLACE, checked_pose, checked_shot, picture_of
 from .starts import Start, at_proposal, centred_reading
 from .tracking.hidden import carry_hidden
 from .tracking.looks import look_of
@@ -73,7 +75,7 @@ def _fitting(model: Model) -> None:
 
 def _reading(model: Model) -> None:
     credulous, shot, picture = _credulous(model), checked_shot(IMAGE, DEPTH, CAMERA), picture_of(IMAGE)
-    frame = frame_of(AHEAD, 1.0)
+    frame = frame_of(seen_pose(AHEAD, np.zeros(SHAPE), SAME_PLACE), 1.0)
     look_of(picture, CAMERA.lens, frame)
     reading = centred_reading(credulous.sight.reader, picture, CAMERA.lens, frame)
     start = Start(

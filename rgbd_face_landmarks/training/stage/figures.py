@@ -1,5 +1,6 @@
 """Standing figures in shirts, whose faces are averages of several portraits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +37,7 @@ _HAND = [(-0.69, 0.02, 0.026), (-0.78, 0.018, 0.045), (-0.86, 0.01, 0.025), (-0.
 _LEG = [(-0.68, 0.088, 0.108), (-0.85, 0.085, 0.095), (-1.1, 0.06, 0.065), (-1.6, 0.045, 0.05)]
 
 
-def _loft(sections: list[tuple[float, ...]], sideways: float = 0.0, splay: float = 0.0) -> Mesh:
+def _loft(sections: Sequence[tuple[float, ...]], sideways: float = 0.0, splay: float = 0.0) -> Mesh:
     """A smooth tube through some sections."""
     table = np.array([(*section, -0.11)[:4] for section in sections])
     steps = np.linspace(0, len(table) - 1, 5 * len(table))

@@ -26,7 +26,7 @@ def _panel(corner: ArrayLike, across: ArrayLike, down: ArrayLike, colour: ArrayL
 
 def _box(left: float, top: float, width: float, height: float, deep: float, colour: ArrayLike) -> Painted:
     """Against the far wall."""
-    front, back = (left, top, WALL - deep), (0, 0, deep)
+    front, back = np.array([left, top, WALL - deep]), np.array([0, 0, deep])
     across, down = np.array([width, 0, 0]), np.array([0, height, 0])
     sides = [(front, across, down), (front, across, back), (front, down, back), (front + across, down, back)]
     return [_panel(corner, a, b, np.multiply(colour, 1 if a is across else 1.2)) for corner, a, b in sides]
