@@ -37,6 +37,7 @@
     frame_id: ""            # the optical frame to publish in; empty is the one that the image names
     publish_tf: true
     marker_lifetime: 0.5    # seconds; 0 keeps markers until they are deleted
+    publish_scene: false    # the coloured cloud with the faces on it, which shows people; rviz:=true sets it
     ros4hri: false          # REP-155's /humans/faces topics, which include face images; needs hri_msgs
     deterministic_ids: false  # ROS4HRI's ids count from f00000
     /humans/faces/width: 128  # pixels, of ROS4HRI's face images

@@ -13,7 +13,8 @@ from . import serialising
 from .attention import Attention
 from .markers import MarkerOutput
 from .parameters import Settings
-from .publishing import advertise
+from .publishing import advertise, header_message
+from .scene.output import Scene
 from .serialising import Link, Pose
 
 _QUEUE = 100  # messages that wait for a slow subscriber, such as a recorder
@@ -31,6 +32,7 @@ class Outputs:
     def __init__(self, node: Node, settings: Settings) -> None:
         self._node = node
         self._humans: Any = None
+        self._scene: Scene | None = None
         self._attention = Attention()
         self._last_stamp = (0, 0)
         self.configure(settings)
@@ -50,12 +52,16 @@ class Outputs:
             self._humans = HumansOutput(self._node)
         elif not settings.ros4hri:
             self._drop_humans()
+        if settings.publish_scene:
+            self._scene = self._scene or Scene(self._node)
+        else:
+            self._drop_scene()
         self._settings = settings
 
     @property
     def watched(self) -> bool:
-        return any(each.get_subscription_count() for each in self._publishers) or bool(
-            self._humans and self._humans.watched
+        return any(each.get_subscription_count() for each in self._publishers) or any(
+            each and each.watched for each in (self._humans, self._scene)
         )
 
     def publish(self, result: Result) -> None:
@@ -77,6 +83,8 @@ class Outputs:
         self._markers.publish(faces, frame.camera, stamp, frame_id, self._settings)
         if self._humans:
             self._humans.publish(faces, frame, self._settings)
+        if self._scene:
+            self._scene.publish(faces, frame, header_message(stamp, frame_id))
 
     def clear(self) -> None:
         """Take back whatever says that a face is still there."""
@@ -86,6 +94,7 @@ class Outputs:
 
     def destroy(self) -> None:
         self._drop_humans()
+        self._drop_scene()
         for publisher in self._publishers:
             self._node.destroy_publisher(publisher)
 
@@ -93,6 +102,11 @@ class Outputs:
         if self._humans:
             self._humans.destroy()
             self._humans = None
+
+    def _drop_scene(self) -> None:
+        if self._scene:
+            self._scene.destroy()
+            self._scene = None
 
     def _publish_head_pose(self, result: Result, poses: list[Pose]) -> None:
         by_id = {face.id: pose for face, pose in zip(result.faces, poses, strict=True)}

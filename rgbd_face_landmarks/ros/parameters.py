@@ -84,6 +84,7 @@ class Settings:
     frame_prefix: str = _setting("", "Put before face_<id>. The default is the node's namespace.")
     publish_tf: bool = _setting(True, "Publish one TF frame a face.")
     marker_lifetime: float = _setting(0.5, "Seconds. 0: until deleted.", within=(0.0, 60.0))
+    publish_scene: bool = _setting(False, "Publish the coloured cloud with the faces on it, for rviz.")
     ros4hri: bool = _setting(False, "Also publish REP-155's /humans/faces topics, face images included.")
     deterministic_ids: bool = _setting(False, "ROS4HRI's ids count from f00000, in place of random ones.")
     face_width: int = _setting(128, "Of ROS4HRI's face images.", name="/humans/faces/width", within=(8, 2048))

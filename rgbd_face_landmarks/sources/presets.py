@@ -1,7 +1,7 @@
 """Reads presets.yaml: each supported driver's topics, and how to start it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import yaml
 class Mode:
     """Topics relative to the preset's prefix, best first, and the driver arguments that turn them on."""
 
-    depth: Sequence[str]
+    depth: Sequence[str] = ()
     image: Sequence[str] = ()
     arguments: dict[str, Any] = field(default_factory=dict)
 
@@ -24,7 +24,7 @@ class Preset:
 
     prefix: str
     modes: dict[str, Mode]
-    frames: dict[str, str] = field(default_factory=dict)
+    parameters: dict[str, Any] = field(default_factory=dict)
     driver: dict[str, Any] | None = None
     nominal_transform: dict[str, Any] | None = None
     use_sim_time: bool = False
@@ -33,10 +33,12 @@ class Preset:
 @cache
 def presets() -> dict[str, Preset]:
     entries = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
-    return {
-        name: Preset(**{**entry, "modes": {key: Mode(**mode) for key, mode in entry["modes"].items()}})
-        for name, entry in entries.items()
-    }
+    return {name: Preset(**{**entry, "modes": _modes(entry["modes"])}) for name, entry in entries.items()}
+
+
+def _modes(entries: dict[str, Any]) -> dict[str, Mode]:
+    modes = {name: Mode(**entry) for name, entry in entries.items()}
+    return {**modes, "image": replace(modes["color"], depth=())}
 
 
 def nominal_transform(image_frame: str, depth_frame: str) -> Sequence[float] | None:

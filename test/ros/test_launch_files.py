@@ -1,4 +1,4 @@
-"""Runs wherever `ros2 launch` is installed."""
+"""Runs wherever `ros2 launch` is installed. test_launch_plans.py has what needs no `launch`."""
 
 import json
 import os
@@ -7,10 +7,11 @@ import sys
 from dataclasses import replace
 
 import pytest
-from drivers import DRIVERS, write_bag
-from harness import PATIENCE, PERIOD, needs_launch
+from drivers import DRIVERS
+from harness import COMPILE_PATIENCE, PATIENCE, needs_launch
+from rcl_interfaces.srv import GetParameters
 
-from rgbd_face_landmarks.ros.names import LISTENING, PROFILE_VARIABLE
+from rgbd_face_landmarks.ros.names import PROFILE_VARIABLE
 from rgbd_face_landmarks.sources.presets import presets
 
 pytestmark = needs_launch
@@ -19,8 +20,8 @@ pytestmark = needs_launch
 RECORDER = f"""#!{sys.executable}
 import json, os, sys, time
 files = [open(after).read() for word, after in zip(sys.argv, sys.argv[1:]) if word == "--params-file"]
-print("STARTED", json.dumps([sys.argv[1:], files, os.environ.get("{PROFILE_VARIABLE}")]), flush=True)
-time.sleep(60)
+print("STARTED", json.dumps([sys.argv[1:], files, dict(os.environ)]), flush=True)
+time.sleep(float(os.environ.get("SECONDS_TO_RUN", 60)))
 """
 INCLUDED = """from launch import LaunchDescription
 from launch.actions import OpaqueFunction
@@ -53,8 +54,8 @@ def started(ros, launch):
     return json.loads(launch.log.partition("STARTED")[2].splitlines()[0])
 
 
-@pytest.mark.parametrize("name", [name for name, driver in DRIVERS.items() if driver.preset])
-def test_each_preset_finds_its_drivers_topics(ros, clip, name):
+@pytest.mark.parametrize("name", ["kinect1", "kinect2_unregistered", "gazebo", "compressed"])
+def test_a_preset_finds_its_drivers_topics(ros, clip, name):
     ros.ready(ros.launch("camera.launch.py", camera=DRIVERS[name].preset))
     assert ros.camera(DRIVERS[name]).connect(clip[0]).play(clip)[-1].faces
 
@@ -73,7 +74,7 @@ def test_modes(ros, clip, mode):
 @pytest.mark.parametrize("name", ["kinect1_fork", "kinect2", "openni2", "realsense"])
 def test_the_driver_starts_in_the_namespace_with_the_transport_settings(ros, tmp_path, name):
     environment = with_package(tmp_path, **presets()[name].driver)
-    words, files, profile = started(
+    words, files, environment = started(
         ros, ros.launch("camera.launch.py", environment, camera=name, driver="true")
     )
     tag = f"{ros.namespace[1:]}_"
@@ -86,55 +87,49 @@ def test_the_driver_starts_in_the_namespace_with_the_transport_settings(ros, tmp
     assert expected[name] in " ".join(words + files)
     assert any(word.startswith(f"__ns:={ros.namespace}") for word in words)
     assert not any(word.startswith("camera=") for word in words)
-    assert profile.endswith("fastdds_localhost.xml")
+    assert environment[PROFILE_VARIABLE].endswith("fastdds_localhost.xml")
 
 
-def test_the_users_transport_profile_is_kept(ros, tmp_path):
-    own = shutil.copy(os.environ[PROFILE_VARIABLE], str(tmp_path / "own.xml"))
-    environment = with_package(tmp_path, **presets()["kinect1"].driver) | {PROFILE_VARIABLE: own}
-    assert (
-        started(ros, ros.launch("camera.launch.py", environment, camera="kinect1", driver="true"))[2] == own
+def test_a_driver_keeps_the_namespace_and_environment_of_a_parent_file(ros, tmp_path):
+    environment = with_package(tmp_path, **presets()["realsense"].driver)
+    own_profile = shutil.copy(os.environ[PROFILE_VARIABLE], str(tmp_path / "own.xml"))
+    (tmp_path / "parent.launch.xml").write_text(f"""<launch><group>
+        <push-ros-namespace namespace="{ros.namespace}"/>
+        <set_env name="{PROFILE_VARIABLE}" value="{own_profile}"/>
+        <include file="$(find-pkg-share rgbd_face_landmarks)/launch/camera.launch.py">
+          <arg name="camera" value="realsense"/> <arg name="driver" value="True"/>
+          <arg name="namespace" value="head"/> <arg name="serial_no" value="_12"/>
+        </include></group></launch>""")
+    launch = ros.run(["ros2", "launch", tmp_path / "parent.launch.xml"], env=environment)
+    words, _, environment = started(ros, launch)
+    assert {f"__ns:={ros.namespace}/head", "serial_no=_12"} <= set(words)
+    assert environment[PROFILE_VARIABLE] == own_profile
+    image = f"{ros.namespace}/head/camera/{ros.namespace[1:]}_head_camera/color/image_raw"
+    ros.until(lambda: ros.node.count_subscribers(image), COMPILE_PATIENCE)
+
+
+def test_arguments_win_over_a_dumped_parameter_file(ros, tmp_path):
+    dumped = {f"{ros.namespace}/face_tracker": {"ros__parameters": {"max_faces": 3, "max_rate": 2.0}}}
+    (tmp_path / "dump.yaml").write_text(json.dumps(dumped))
+    ros.ready(
+        ros.launch("camera.launch.py", camera="gazebo", params_file=tmp_path / "dump.yaml", max_faces=1)
     )
+    max_faces, max_rate = ros.call(GetParameters, "get_parameters", names=["max_faces", "max_rate"]).values
+    assert (max_faces.integer_value, max_rate.double_value) == (1, 2.0)
 
 
-def test_rviz_gets_the_config_and_the_cameras_frame(ros, tmp_path):
-    environment = with_package(tmp_path, "rviz2", "rviz2")
-    words, *_ = started(ros, ros.launch("camera.launch.py", environment, camera="azure_kinect", rviz="true"))
-    assert os.path.isfile(words[1]) and words[2:4] == ["-f", "rgb_camera_link"]
+def test_closing_rviz_ends_the_launch(ros, tmp_path):
+    environment = with_package(tmp_path, "rviz2", "rviz2") | {"SECONDS_TO_RUN": "1"}
+    launch = ros.launch("camera.launch.py", environment, camera="azure_kinect", rviz="true")
+    words, *_ = started(ros, launch)
+    assert os.path.isfile(words[1]) and launch.wait(PATIENCE) == 0
 
 
-@pytest.mark.parametrize(
-    ("file", "arguments", "cause"),
-    [
-        ("camera.launch.py", {"camera": "kinect3"}, "kinect2"),
-        ("camera.launch.py", {"camera": "kinect1", "mode": "infrared"}, "no infrared mode"),
-        ("bag.launch.py", {"bag": "/no/such/bag"}, "does not exist"),
-    ],
-)
-def test_mistakes_are_named(ros, file, arguments, cause):
-    launch = ros.launch(file, **arguments)
-    assert launch.wait(PATIENCE) != 0 and cause in launch.log
+def test_a_mistake_is_named_and_fails_the_launch(ros):
+    launch = ros.launch("camera.launch.py", camera="kinect3")
+    assert launch.wait(PATIENCE) != 0 and "kinect2" in launch.log
 
 
-@pytest.fixture
-def bag(ros, clip, tmp_path):
-    driver = DRIVERS["compressed"]
-    driver = replace(driver, topics=tuple(f"{ros.namespace}/{topic}" for topic in driver.topics))
-    frames = [
-        (1 + index * PERIOD, driver.messages(frame, 1 + index * PERIOD)) for index, frame in enumerate(clip)
-    ]
-    return write_bag(tmp_path / "my bag", [], frames), driver
-
-
-def test_a_bags_topics_are_found(ros, clip, bag):
-    path, driver = bag
-    ros.ready(ros.launch("bag.launch.py", bag=path, play="false"))
-    assert ros.camera(driver).connect(clip[0]).play(clip)[-1].faces
-    assert ros.node.count_subscribers("/clock") == 1
-
-
-def test_the_player_starts_once_the_tracker_listens(ros, bag):
-    launch = ros.ready(ros.launch("bag.launch.py", bag=bag[0]))
-    ros.until(lambda: "[player-" in launch.log)
-    assert launch.log.index(LISTENING) < launch.log.index("[player-")
-    launch.wait(PATIENCE)  # it ends with the player
+def test_a_tracker_that_cannot_start_fails_the_launch(ros):
+    launch = ros.launch("camera.launch.py", camera="kinect2", model=__file__)
+    assert launch.wait(COMPILE_PATIENCE) != 0 and "face_tracker failed" in launch.log
