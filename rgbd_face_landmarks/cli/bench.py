@@ -1,4 +1,4 @@
-"""Measure speed beside MediaPipe and dlib, start-up time and memory.
+"""Measure speed beside MediaPipe, YuNet and dlib, start-up time and memory.
 
 Everything runs on one pinned core. Times a frame are mean CPU time, from the raw arrays to the faces.
 """
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 Row = dict[str, Any]
 
 # part: its default number of frames
-PARTS = {"peers": 270, "streams": 180, "startup": 0, "offline": 200, "soak": 1_000_000}
+PARTS = {"ratios": 45, "peers": 270, "streams": 180, "startup": 0, "offline": 200, "soak": 1_000_000}
 USUAL_PARTS = ("peers", "streams", "startup")
 RECORDING_FRAMES = 60
 SECOND_PERSON = 370  # the column of the bundled clip beyond which their face is
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=user_path,
         nargs="?",
         metavar="DATA",
-        help="the folder with biwi/01 and kitchen, or any recording of one person "
+        help="the folder with biwi/01, kitchen and rooms, or any recording of one person "
         "(default: $RGBD_FACES_DATA/eval, or else the bundled clip)",
     )
     parser.add_argument(
@@ -44,6 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=user_path,
         metavar="PYTHON",
         help="the Python of an environment with mediapipe==0.10.21, dlib-bin and face_recognition_models",
+    )
+    parser.add_argument("--yunet", type=user_path, metavar="ONNX", help="YuNet's model, the peer in rooms")
+    parser.add_argument(
+        "--case", default="", metavar="WORD", help="of the peers' cases, only those with this"
+    )
+    parser.add_argument(
+        "--cpu", metavar="NAME", help="compile for this processor, such as generic or x86-64-v3"
     )
     parser.add_argument(
         "--part", action="append", choices=PARTS, help=f"may be repeated (default: {', '.join(USUAL_PARTS)})"
@@ -61,16 +68,23 @@ def run(arguments: argparse.Namespace) -> None:
     standard = os.environ.get("RGBD_FACES_DATA")
     data = arguments.data or (Path(standard, "eval") if standard else DEMO_CLIP)
     if arguments.out:
-        refuse_overwriting([arguments.out], filter(None, [data, arguments.model, arguments.peers]))
+        refuse_overwriting(
+            [arguments.out], filter(None, [data, arguments.model, arguments.peers, arguments.yunet])
+        )
     scenes, model = _scenes(data), arguments.model and str(arguments.model)
     report: Row = {"frames": scenes.source, "processor": _processor(), "python": platform.python_version()}
     measure: dict[str, Callable[[int], Iterable[Row]]] = {
-        "peers": lambda count: _beside_peers(arguments.peers, scenes, count, model, report),
+        "ratios": lambda count: _beside_peers(arguments, scenes, count, report, quick=True),
+        "peers": lambda count: _beside_peers(arguments, scenes, count, report, quick=False),
         "streams": lambda count: per_frame.streams(scenes, count, model),
         "startup": lambda count: whole_runs.start_up(scenes, model),
         "offline": lambda count: whole_runs.offline(scenes, count, model),
         "soak": lambda count: whole_runs.soak(scenes, count, model),
     }
+    if arguments.cpu:
+        # For the workers. Without the second, numba would keep this processor's instructions.
+        os.environ.update(NUMBA_CPU_NAME=arguments.cpu, NUMBA_CPU_FEATURES="")
+        report["compiled_for"] = arguments.cpu
     with one_core(arguments.core) as core:
         print(f"{scenes.source}, on core {core} of {report['processor']}")
         for part in arguments.part or USUAL_PARTS:
@@ -99,25 +113,28 @@ def _scenes(data: Path) -> "Scenes":
 
 
 def _beside_peers(
-    python: Path | None, scenes: "Scenes", count: int, model: str | None, report: Row
+    arguments: argparse.Namespace, scenes: "Scenes", count: int, report: Row, quick: bool
 ) -> Iterator[Row]:
-    from ..studies.speed.per_frame import compare
+    """`quick` leaves out dlib, and the times back to back."""
+    from ..studies.speed.per_frame import PACINGS, cases, compare
     from ..studies.speed.workers import worker
 
+    chosen = {name: case for name, case in cases(scenes).items() if arguments.case in name}
+    if not chosen:
+        raise ValueError(f"--case must be part of one of: {'; '.join(cases(scenes))}")
+    modules = {"mediapipe": "mediapipe"} | ({} if quick else {"dlib": "dlib"})
+    modules |= {"yunet": "cv2"} if arguments.yunet else {}
+    files = {name: str(path) for name in ("model", "yunet") if (path := getattr(arguments, name))}
     with ExitStack() as stack:
         contenders = {"ours": stack.enter_context(worker("ours"))}
-        for name in ("mediapipe", "dlib"):
-            ask = stack.enter_context(worker(name, python))
+        for name, module in modules.items():
+            ask = stack.enter_context(worker(name, arguments.peers))
             try:
-                report[name] = ask("version", module=name)["version"]
+                report[name] = ask("version", module=module)["version"]
                 contenders[name] = ask
             except ValueError as error:
                 log.warning("leaving out %s; --peers names the Python that has it (%s)", name, error)
-        for row in compare(contenders, scenes, count, model):
-            yield row
-            for name in contenders:
-                if (right := row.get(f"{name}_right", 1)) < 0.95:
-                    log.warning("%s had the right faces in only %.0f%% of these frames", name, 100 * right)
+        yield from compare(contenders, chosen, list(PACINGS)[: 1 if quick else None], count, **files)
 
 
 def _print_table(rows: Iterable[Row]) -> list[Row]:
@@ -128,7 +145,10 @@ def _print_table(rows: Iterable[Row]) -> list[Row]:
             (28 if name in ("case", "stream") else max(len(name), 12 * isinstance(value, str)))
             for name, value in row.items()
         ]
-        cells = [f"{value:.3f}" if isinstance(value, float) else str(value) for value in row.values()]
+        cells = [
+            f"{value:.3f}" if isinstance(value, float) else "-" if value is None else str(value)
+            for value in row.values()
+        ]
         for line in [cells] if table else [list(row), cells]:
             print(
                 "  ".join(

@@ -11,12 +11,16 @@ from ...base.arrays import Array
 from ...base.geometry.camera import Camera, Rig
 from ...base.geometry.depth import millimetres
 from ...datasets import read_dataset
+from ...datasets.rooms import read_rooms
+from ...evaluation.scenes import still_frames
 from ...sources.calibration.camera_info import Size
 from ...sources.folders.biwi import read_biwi
 from ...sources.folders.plain import read_folder
 from ...sources.frame import Frame
 
 WALL_MM = 2000
+ROOM_FRAMES = 45
+CROWD = "class_crowd"
 
 _KINECT2_COLOR = Camera(1060, 1060, 959.5, 539.5), (1920, 1080)
 _KINECT2_DEPTH = Camera(365, 365, 255.5, 211.5, (0.09, -0.27, 0, 0, 0.09)), (512, 424)
@@ -31,6 +35,8 @@ class Scenes:
     one: Sequence[Frame]  # the same, registered
     four: Sequence[Frame] = ()
     nobody: Sequence[Frame] = ()
+    rooms: Sequence[Frame] = ()  # unrelated frames of several cameras
+    crowd: Sequence[Frame] = ()
 
 
 def standard_scenes(root: Path) -> Scenes:
@@ -42,12 +48,15 @@ def standard_scenes(root: Path) -> Scenes:
     if not isinstance(rig, Rig):
         raise ValueError(f"{root / 'biwi' / '01'}: has no colour images")
     centre = rig.image_camera.project(rig.rotation @ sellion + rig.translation)
+    rooms = read_rooms(root / "rooms") if (root / "rooms").is_dir() else []
     return Scenes(
-        "biwi/01 and kitchen",
+        "biwi/01, kitchen and rooms" if rooms else "biwi/01 and kitchen",
         [_before_wall(frame) for frame in recorded],
         one,
         [four_times(frame, centre) for frame in one],
         list(read_folder(root / "kitchen")),
+        [rooms[index * len(rooms) // ROOM_FRAMES].load() for index in range(ROOM_FRAMES if rooms else 0)],
+        _forth_and_back([frame.load() for frame in rooms if frame.room == CROWD]),
     )
 
 
@@ -56,7 +65,23 @@ def recorded_scenes(source: str, frames: Sequence[Frame]) -> Scenes:
     if not frames:
         raise ValueError(f"{source}: no frame could be used")
     one = [registered(frame) for frame in frames]
-    return Scenes(source, [*frames, *frames[-2:0:-1]], [*one, *one[-2:0:-1]])
+    return Scenes(source, _forth_and_back(frames), _forth_and_back(one))
+
+
+def _forth_and_back(frames: Sequence[Frame]) -> list[Frame]:
+    return [*frames, *frames[-2:0:-1]]
+
+
+def dim_and_noisy(frame: Frame, count: int = 30) -> list[Frame]:
+    """Weak tracks: a quarter of the light under heavy grain, and noisy depth with a third of it missing."""
+    rng, frames = np.random.default_rng(0), []
+    for noisy in still_frames(frame, count):
+        assert noisy.image is not None
+        image = cv2.add(noisy.image // 4, rng.integers(0, 24, noisy.image.shape, np.uint8))
+        height, width = noisy.depth.shape
+        holes = cv2.resize(rng.random((height // 6, width // 6), np.float32), (width, height)) < 0.4
+        frames.append(replace(noisy, image=image, depth=noisy.depth * ~holes))
+    return frames
 
 
 def registered(frame: Frame) -> Frame:

@@ -78,8 +78,13 @@ def soak(scenes: Scenes, count: int, model: str | None) -> Iterator[Score]:
             ask("prepare", **where, tracking=True, max_faces=4, model=model)
         for done in range(window, count + window, window):
             answer = ask("time", count=window, paced=False, warm_up=False)
-            faces = np.average(range(len(answer["faces"])), weights=answer.pop("faces"))
-            yield {"frames": done, **answer, "faces_a_frame": float(faces)}
+            yield {
+                "frames": done,
+                "mean_ms": float(np.mean(answer["ms"])),
+                "p99_ms": float(np.percentile(answer["ms"], 99)),
+                "resident_mb": answer["resident_mb"],
+                "faces_a_frame": float(np.mean(answer["faces"])),
+            }
 
 
 def write_raw_bag(path: Path, frames: Sequence[Frame]) -> None:

@@ -16,6 +16,7 @@ import numpy as np
 
 PERIOD = 1 / 30
 WARM_UP_FRAMES = 12
+YUNET_THRESHOLD = 0.6
 
 Job = dict[str, Any]
 Call = Callable[[int], int]  # the frame's number, to the number of faces found
@@ -34,14 +35,14 @@ def ours(job: Job) -> Call:
     # A BGRA image arrives as a view of its first three channels, as it does from a message.
     images = [image[..., :3] if np.ndim(image) == 3 else image for image in load(job, "image")]
     depths, order = load(job, "depth"), job["order"]
-    with open(os.path.join(job["frames"], "camera.pickle"), "rb") as file:
-        camera = pickle.load(file)
+    with open(os.path.join(job["frames"], "cameras.pickle"), "rb") as file:
+        cameras = pickle.load(file)
 
     def call(number: int) -> int:
         index = order[number % len(order)]
         if job["tracking"]:
-            return len(tracker.track(images[index], depths[index], camera, number * PERIOD))
-        return len(tracker.detect(images[index], depths[index], camera))
+            return len(tracker.track(images[index], depths[index], cameras[index], number * PERIOD))
+        return len(tracker.detect(images[index], depths[index], cameras[index]))
 
     return call
 
@@ -78,6 +79,22 @@ def dlib(job: Job) -> Call:
     return call
 
 
+def yunet(job: Job) -> Call:
+    """Boxes and five points on the whole frame, with a detector ready for each size of image."""
+    import cv2
+
+    images = [np.ascontiguousarray(image[..., :3]) for image in load(job, "image")]
+    sizes = {image.shape[1::-1] for image in images}
+    detectors = {size: cv2.FaceDetectorYN.create(job["yunet"], "", size, YUNET_THRESHOLD) for size in sizes}
+
+    def call(number: int) -> int:
+        image = images[job["order"][number % len(job["order"])]]
+        faces = detectors[image.shape[1::-1]].detect(image)[1]
+        return 0 if faces is None else len(faces)
+
+    return call
+
+
 def memory_mb(field: str) -> float:
     """VmRSS is now and VmHWM the peak. getrusage would count the parent's peak as well."""
     with open("/proc/self/status") as status:
@@ -110,12 +127,7 @@ class Contender:
             if job["paced"]:
                 due = max(due + PERIOD, time.perf_counter())
                 time.sleep(max(0.0, due - time.perf_counter()))
-        return {
-            "mean_ms": 1000 * cpu.mean(),
-            "p99_ms": 1000 * np.percentile(cpu, 99),
-            "faces": np.bincount(faces).tolist(),
-            "resident_mb": memory_mb("VmRSS"),
-        }
+        return {"ms": (1000 * cpu).tolist(), "faces": faces.tolist(), "resident_mb": memory_mb("VmRSS")}
 
     def idle(self, job: Job) -> Job:
         before = time.process_time()
@@ -132,7 +144,7 @@ def serve(name: str) -> None:
     # Libraries print to standard output too, so the answers get a copy of it to themselves.
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
-    contender = Contender({"ours": ours, "mediapipe": mediapipe, "dlib": dlib}[name])
+    contender = Contender({"ours": ours, "mediapipe": mediapipe, "dlib": dlib, "yunet": yunet}[name])
     for line in sys.stdin:
         job = json.loads(line)
         print(json.dumps(getattr(contender, job["do"])(job)), file=answers)

@@ -74,10 +74,10 @@ def stored(frames: Sequence[Frame]) -> Iterator[dict[str, Any]]:
     distinct = list(dict.fromkeys(frames))
     with TemporaryDirectory() as folder:
         for index, frame in enumerate(distinct):
-            np.save(Path(folder, f"depth_{index}.npy"), frame.depth)
-            if frame.image is not None:
-                np.save(Path(folder, f"image_{index}.npy"), frame.image)
-        Path(folder, "camera.pickle").write_bytes(pickle.dumps(frames[0].camera))
+            for name, pixels in (("image", frame.image), ("depth", frame.depth)):
+                if pixels is not None:
+                    np.save(Path(folder, f"{name}_{index}.npy"), pixels)
+        Path(folder, "cameras.pickle").write_bytes(pickle.dumps([frame.camera for frame in distinct]))
         yield {
             "frames": folder,
             "length": len(distinct),
