@@ -17,17 +17,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 SCORES = (
-    "align",
-    "lidf_unseen",
-    "300w",
-    "wide_angles",
-    "points",
-    "pose",
-    "pose_tracked",
-    "range",
-    "lag",
-    "jitter",
-    "rooms",
+    *("rooms", "image_alone", "counts", "prints", "range"),
+    *("align", "lidf_unseen", "300w", "wide_angles", "points", "eyes"),
+    *("pose", "pose_tracked", "lag", "jitter"),
+    *("ids", "slow_streams", "panning", "fixed_frame", "rolled", "without_depth", "covered_mouth"),
 )
 PICTURES = ("curve.png", "worst.jpg", "missed.jpg", "false.jpg", "found.jpg")
 
@@ -38,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--score",
         action="append",
         default=[],
-        choices=(*SCORES, "counts"),
+        choices=SCORES,
         metavar="NAME",
         help="one of %(choices)s; may be repeated (default: those that suit the labels)",
     )
@@ -117,7 +110,7 @@ def _draw(case: "Case", score: dict[str, Any], folder: Path, worst: int | None) 
 
 
 def _lines(score: dict[str, Any]) -> list[str]:
-    return [f"  {name:<19}{_text(value)}" for name, value in score.items()]
+    return [f"  {name:<18} {_text(value)}" for name, value in score.items()]
 
 
 def _text(value: object) -> str:

@@ -17,7 +17,9 @@ from ..sources.frame import Frame
 from ..sources.options import SourceOptions
 from ..sources.recording import open_recording
 from .counts import score_face_counts
+from .following import score_ids, score_slow_streams
 from .landmarks import score_300w, score_alignment, score_lidf_unseen, score_wide_angles
+from .photographs import eye_photographs, score_eyes, score_image_alone
 from .pictures import room_sheets, sample_sheets
 from .points import score_points
 from .pose import score_pose
@@ -25,26 +27,13 @@ from .range import score_range
 from .rooms import score_rooms
 from .running import aligned, inputs
 from .scores import Score, Tracker
+from .staged import STAGED
+from .standard_sets import STANDARD_SETS, StandardSet
 from .steadiness import score_jitter, score_lag
 
 log = logging.getLogger(__name__)
 
-# folder: its scores, how many people it shows, and a note to show beside the figures
-STANDARD_SETS: dict[str, tuple[tuple[str, ...], int | None, str]] = {
-    "biwi/11": (
-        ("pose", "pose_tracked", "range", "lag"),
-        None,
-        "rebuilt from 8-bit head crops, so not comparable with published BIWI figures",
-    ),
-    "biwi/01": (("pose", "jitter", "counts"), 1, ""),
-    "lidf/test": (("lidf_unseen",), None, ""),
-    "300w_common": (("300w",), None, ""),
-    "standing": (("counts",), 1, ""),
-    "kitchen": (("counts",), 0, ""),
-    "near": (("counts",), 1, ""),
-    "rap3df": (("counts",), 1, ""),
-    "rooms": (("rooms",), None, ""),
-}
+UNLABELLED_SCORES = ("counts", "rooms", "ids", "eyes", *STAGED)  # these read no data set of samples
 
 
 @dataclass(frozen=True)
@@ -75,9 +64,9 @@ def score_all(
 def cases_for(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
     """Reads and checks the labels at once; the scoring waits for each case's `run`."""
     present = [name for name in STANDARD_SETS if (path / name).is_dir()]
-    if len(present) < 2:
+    if len({name.partition("/")[0] for name in present}) < 2:
         parts = path.absolute().parts
-        _, _, note = STANDARD_SETS.get("/".join(parts[-2:]), ((), None, ""))
+        note = STANDARD_SETS.get("/".join(parts[-2:]), StandardSet(())).note
         # The note is about a reduced copy; the original sequence has colour.
         cases = _cases(path, tracker, choices)
         return cases if note and any(path.glob("*_rgb.png")) else [replace(case, note=note) for case in cases]
@@ -95,14 +84,12 @@ def cases_for(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
 
 
 def _cases(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
-    unasked = not choices.scores and choices.people is None
-    if "rooms" in choices.scores or (unasked and path.is_dir() and room_folders(path)):
-        others = replace(choices, scores=[name for name in choices.scores if name != "rooms"])
-        return _room_cases(path, tracker, choices) + (_cases(path, tracker, others) if others.scores else [])
-    names = [name for name in choices.scores if name != "counts"]
-    counting = "counts" in choices.scores or (not names and choices.people is not None)
-    cases = _count_cases(path, tracker, choices) if counting else []
-    if counting and not names:
+    asked = list(dict.fromkeys(choices.scores or _usual_score(path, choices)))
+    names = [name for name in asked if name not in UNLABELLED_SCORES]
+    cases = [
+        case for name in asked if name not in names for case in _unlabelled(name, path, tracker, choices)
+    ]
+    if cases and not names:
         return cases
     if path.is_file() or (not names and _is_bare_recording(path)):
         raise ValueError(f"{path}: has no labels; to count the faces in a recording, give --people N")
@@ -113,6 +100,34 @@ def _cases(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
     for name in dict.fromkeys(names or _suitable(tracker, samples, layout_of(path))):
         cases += _labelled_cases(name, path, tracker, samples, choices)
     return cases
+
+
+def _usual_score(path: Path, choices: Choices) -> list[str]:
+    """Nothing for a data set of samples, whose labels decide."""
+    if choices.people is not None:
+        return ["counts"]
+    return ["rooms"] if path.is_dir() and room_folders(path) else []
+
+
+def _unlabelled(name: str, path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
+    if name == "counts":
+        return _count_cases(path, tracker, choices)
+    if name == "rooms":
+        return _room_cases(path, tracker, choices)
+    if name == "eyes":
+        return [Case(name, partial(score_eyes, tracker, eye_photographs(path)))]
+    if name == "ids":
+        if room_folders(path) != [path]:
+            raise ValueError(f"{path}: ids are scored in one room's folder, which has a faces.csv")
+        return [Case(name, partial(score_ids, tracker, read_rooms(path)))]
+    if (frame := _first_frame(path, choices)) is None:
+        raise ValueError(f"{path}: has no frames")
+    return [Case(name, partial(STAGED[name], tracker, frame))]
+
+
+def _first_frame(path: Path, choices: Choices) -> Frame | None:
+    with open_recording(path, choices.recording, log.warning) as recording:
+        return next(iter(recording), None)
 
 
 def _is_bare_recording(path: Path) -> bool:
@@ -160,6 +175,8 @@ def _labelled_cases(
         "300w": partial(score_300w, tracker, some, choices.seed),
         "wide_angles": partial(score_wide_angles, tracker, some, choices.seed),
         "range": partial(score_range, tracker, some),
+        "image_alone": partial(score_image_alone, tracker, some),
+        "slow_streams": partial(score_slow_streams, tracker, samples),
         "lag": partial(score_lag, tracker, samples),
     }
     if name == "lidf_unseen":
@@ -210,12 +227,14 @@ def _count_cases(path: Path, tracker: Tracker, choices: Choices) -> list[Case]:
         with open_recording(path, choices.recording, log.warning) as recording:
             return score_face_counts(tracker, recording, people, tracked, use_image)
 
-    with open_recording(path, choices.recording, log.warning) as recording:
-        has_image = any(frame.image is not None for frame, _ in zip(recording, range(1), strict=False))
+    frame = _first_frame(path, choices)
+    streams = _streams(frame is not None and frame.image is not None)
+    if frame is not None and frame.depth is None:
+        streams = streams[1:]
     return [
         Case(name + suffix, partial(count, tracked, use_image))
         for name, tracked in (("counts", False), ("counts_tracked", True))
-        for suffix, use_image in _streams(has_image)
+        for suffix, use_image in streams
     ]
 
 

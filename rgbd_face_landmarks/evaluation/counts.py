@@ -12,12 +12,14 @@ def score_face_counts(
 ) -> Score:
     """With `people=0` every face is a false one."""
     tracker.reset()
-    counts = []
+    counts, ids = [], set()
     for frame in progress(frames, "counting faces"):
         with_image = use_image and frame.image is not None
         image, camera = (frame.image, frame.camera) if with_image else (None, depth_camera(frame.camera))
         if tracked:
-            counts.append(len(tracker.track(image, frame.depth, camera, frame.stamp)))
+            faces = tracker.track(image, frame.depth, camera, frame.stamp)
+            counts.append(len(faces))
+            ids |= {face.id for face in faces}
         else:
             counts.append(len(tracker.detect(image, frame.depth, camera)))
     if not counts:
@@ -29,4 +31,4 @@ def score_face_counts(
         "false_faces": sum(max(count - people, 0) for count in counts),
         "missed_faces": sum(max(people - count, 0) for count in counts),
         "wrong_frames": [index for index, count in enumerate(counts) if count != people],
-    }
+    } | ({"ids": len(ids)} if tracked else {})

@@ -22,6 +22,7 @@ LIDF_FIRST = [36, 37, 39, 40, 42, 43, 45, 46, 30, 31, 35, 48, 51, 54, 57]
 LIDF_SECOND = [36, 38, 39, 41, 42, 44, 45, 47, 30, 31, 35, 48, 51, 54, 57]
 THRESHOLDS = (0.02, 0.03, 0.04, 0.05, 0.08, 0.10)
 BOX_JITTER = 0.05
+FAILURE = 0.08
 GOOD_FIT = 0.05
 YAW_RANGES = ((0, 30), (30, 60), (60, 75))
 FACE_SIZE = "square root of the labels' area"
@@ -65,7 +66,11 @@ def score_300w(tracker: Tracker, samples: Sequence[Sample], seed: int = 0) -> Sc
     found = _align(tracker, samples, _disturbed_boxes(truth, seed), 68, use_depth=False)
     misses = (_complex(found - truth) / _eye_axis(samples, truth, EYES[68]))[:, INNER]
     score = _score(rows, found, abs(misses - _median(misses)), INNER, _between(EYES[68]))
-    return score | {"error_with_offsets": _mean_found(abs(misses))}
+    return score | {
+        "error_with_offsets": _mean_found(abs(misses)),
+        "failures": sum(row["error"] is None or row["error"] > FAILURE for row in rows),
+        "eye_opening": _eye_agreement(found, truth),
+    }
 
 
 def score_wide_angles(tracker: Tracker, samples: Sequence[Sample], seed: int = 0) -> Score:
@@ -81,6 +86,20 @@ def score_wide_angles(tracker: Tracker, samples: Sequence[Sample], seed: int = 0
         "good": {name: mean(good[chosen]) for name, chosen in ranges.items()},
         "faces": {name: int(chosen.sum()) for name, chosen in ranges.items()},
     }
+
+
+def _eye_agreement(found: Array, truth: Array) -> Score:
+    """Between the lids over the eye's width, for each eye: ours against the labels'."""
+
+    def opening(landmarks: Array) -> Array:
+        eyes = _complex(landmarks[:, 36:48]).reshape(-1, 6)
+        gaps = abs(eyes[:, 1] - eyes[:, 5]) + abs(eyes[:, 2] - eyes[:, 4])
+        return gaps / 2 / np.maximum(abs(eyes[:, 3] - eyes[:, 0]), 1e-6)
+
+    (ours, both), (_, theirs) = np.cov(opening(found), opening(truth)).tolist()
+    if not (ours > 0 and theirs > 0):
+        return {"correlation": None, "slope": None}
+    return {"correlation": both / math.sqrt(ours * theirs), "slope": both / theirs}
 
 
 def _landmarks(samples: Sequence[Sample], count: int | None = None) -> Array:

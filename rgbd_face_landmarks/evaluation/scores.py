@@ -15,7 +15,7 @@ from ..face import Face
 Score = dict[str, Any]
 Item = TypeVar("Item")
 
-DETAILS = ("samples", "per_landmark", "face_rows", "false_rows")
+DETAILS = ("samples", "per_landmark", "per_image", "face_rows", "false_rows")
 
 
 class Tracker(Protocol):
@@ -23,7 +23,15 @@ class Tracker(Protocol):
 
     max_faces: int
 
-    def track(self, image: Array | None, depth: Any, camera: Camera | Rig, stamp: float, /) -> list[Face]: ...
+    def track(
+        self,
+        image: Array | None,
+        depth: Any,
+        camera: Camera | Rig,
+        stamp: float,
+        camera_pose: Array | None = None,
+        /,
+    ) -> list[Face]: ...
 
     def detect(self, image: Array | None, depth: Any, camera: Camera | Rig, /) -> list[Face]: ...
 
@@ -48,6 +56,10 @@ def progress(items: Iterable[Item], what: str) -> Iterable[Item]:
 def mean(values: ArrayLike) -> float | None:
     """None for no values: nothing found is not an error of zero."""
     return float(np.asarray(values).mean()) if np.size(values) else None
+
+
+def percentile(values: ArrayLike, rank: float) -> float | None:
+    return float(np.percentile(np.asarray(values), rank)) if np.size(values) else None
 
 
 def rms(vectors: ArrayLike) -> float | None:

@@ -94,7 +94,6 @@ def test_the_finite_check_survives_reordered_sums():
     assert [sound(np.ones(3), np.array([0, value])) for value in values] == [True, False, False, False]
 
 
-@pytest.mark.xfail(reason="_is_sound still does", strict=False)
 def test_no_kernel_trusts_isfinite():
     package, kernels = rgbd_face_landmarks, []
     for _, name, _ in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
