@@ -16,7 +16,7 @@ from .version import VERSION
 
 # Each is a module here with a docstring, `add_arguments(parser)` and `run(arguments)`.
 # It imports what is slow, or for training only, inside `run`.
-COMMANDS = ("demo", "run", "train", "eval", "study", "bench", "compile")
+COMMANDS = ("demo", "run", "train", "eval", "study", "bench", "compile", "assets")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

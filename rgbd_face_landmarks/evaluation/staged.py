@@ -113,7 +113,7 @@ def score_covered_mouth(tracker: Tracker, frame: Frame, count: int = 12) -> Scor
 
 def score_prints(tracker: Tracker, frame: Frame, count: int = 6) -> Score:
     """How many life-size prints of this face are taken for a person, in any of `count` noisy frames."""
-    truth, slants = _truth(tracker, frame), (0.0, 0.35)
+    truth, slants, plausible = _truth(tracker, frame), (0.0, 0.35), []
     accepted: Score = {call: dict.fromkeys(staging.PRINT_KINDS, 0) for call in ("detect", "track")}
     for kind, distance, slant in progress([*product(staging.PRINT_KINDS, PRINT_DISTANCES, slants)], "prints"):
         frames = list(still_frames(staging.printed(frame, truth, kind, distance, slant), count))
@@ -121,9 +121,12 @@ def score_prints(tracker: Tracker, frame: Frame, count: int = 6) -> Score:
             tracker.detect(each.image, each.depth, each.camera) for each in frames
         )
         accepted["track"][kind] += any(_play(tracker, frames))
-    return {"prints_of_each_kind": len(PRINT_DISTANCES) * len(slants)} | {
-        f"accepted_by_{call}": kinds for call, kinds in accepted.items()
-    }
+        # A print proves something only if its image passes for a face.
+        plausible.append(bool(tracker.detect(frames[0].image, None, frames[0].camera)))
+    return {
+        "prints_of_each_kind": len(PRINT_DISTANCES) * len(slants),
+        "faces_to_the_image_alone": mean(plausible),
+    } | {f"accepted_by_{call}": kinds for call, kinds in accepted.items()}
 
 
 STAGED: dict[str, Callable[[Tracker, Frame], Score]] = {

@@ -1,0 +1,1 @@
+"""The source assets, made from their downloads."""
