@@ -17,6 +17,8 @@ COLCON := source $(VENV)/bin/activate && python -m colcon --log-base $(BUILD)/lo
 # Where that is allowed, DDS gets a network that has nothing but loopback.
 ISOLATED = $(shell unshare -n ip link set lo up 2>/dev/null && echo "unshare -n sh -c 'ip link set lo up && exec \"\$$@\"' -")
 RUN = source $(BUILD)/setup.bash && $(ISOLATED)
+# With this folder on the path, the sources would hide the built messages.
+NODE_BENCHMARK := python -c 'import sys; del sys.path[0]; from rgbd_face_landmarks.studies.speed.node import main; main()'
 
 .PHONY: demo test lint build benchmark soak clean
 
@@ -35,10 +37,10 @@ lint: $(BUILD)/setup.bash
 	env -u PYTHONPATH $(VENV)/bin/mypy
 
 benchmark: build
-	@$(RUN) python benchmarks/node.py $(ARGS)
+	@$(RUN) $(NODE_BENCHMARK) $(ARGS)
 
 soak: build
-	@$(RUN) python benchmarks/node.py --minutes 30 $(ARGS)
+	@$(RUN) $(NODE_BENCHMARK) --alone --turns 10 --minutes 30 $(ARGS)
 
 build: $(BUILD)/setup.bash
 	@source $< && $(COLCON) --paths .

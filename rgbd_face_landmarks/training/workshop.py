@@ -1,10 +1,12 @@
 """Resumable work: cached results, and jobs spread over the cores with a progress bar."""
 
+import math
 import multiprocessing
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,12 +15,14 @@ from tqdm import tqdm
 
 from ..base.arrays import Array
 from ..base.files import replacing
+from ..base.limits import cores
 
 Arrays = dict[str, Array]
 Random = np.random.Generator
 Result = TypeVar("Result")
 
-WORKERS = os.cpu_count() or 1
+WORKERS = cores()
+LARGEST_IN_MEMORY = 100_000_000  # bytes of one array of cached rows
 _job: Callable[[Any], Any]
 
 
@@ -88,6 +92,15 @@ def cached_rows(folder: Path, count: int, chunk: int, build: Callable[[range], A
         with np.load(path) as saved:
             for key, values in saved.items():
                 if key not in rows:
-                    rows[key] = np.empty((count, *values.shape[1:]), values.dtype)
+                    rows[key] = _room_for((count, *values.shape[1:]), values.dtype, folder)
                 rows[key][span.start : span.stop] = values
     return rows
+
+
+def _room_for(shape: tuple[int, ...], dtype: Any, folder: Path) -> Array:
+    """A large array lies in a nameless file, whose pages the system can drop when memory is short."""
+    if (size := math.prod(shape) * dtype.itemsize) <= LARGEST_IN_MEMORY:
+        return np.empty(shape, dtype)
+    with TemporaryFile(dir=folder) as file:
+        os.posix_fallocate(file.fileno(), 0, size)  # a full disk is an error now, and no crash later
+        return np.asarray(np.memmap(file, dtype, "r+", shape=shape))

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ..limits import cores
 from . import cache
 
 MOST_WORKERS = 4
@@ -51,13 +52,12 @@ def _run(jobs: Sequence[Job], arguments: Sequence[object]) -> None:
 
 
 def _in_workers(jobs: Sequence[Job], arguments: Sequence[object], scratch: Path) -> None:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     command = [sys.executable, "-c", _START, str(scratch), *map(str, sys.path)]
     quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with ExitStack() as stack:
         workers = [
             stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, **quiet))
-            for _ in range(min(cores, len(jobs), MOST_WORKERS))
+            for _ in range(min(cores(), len(jobs), MOST_WORKERS))
         ]
         for worker in workers:
             assert worker.stdin
