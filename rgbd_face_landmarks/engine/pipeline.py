@@ -8,13 +8,12 @@ from ..model.stages import WholeModel
 from .detection.refiner import face_score
 from .detection.scan import TOO_NEAR
 from .landmarks.locating import observe
-from .pose.evidence import HOPELESS, UNSEEN, promise, weigh
+from .pose.evidence import HOPELESS, SURE, UNSEEN, promise, weigh
 from .pose.fusion import fused_start
 from .pose.head import FIRST_FIT, GUIDED_FIT, NEXT_FIT, Head, new_head
 from .shot import Shot
 from .starts import Start
 
-SURE = 3.0  # log-odds at which no further start is tried, and the most that a track carries to the next frame
 FIT_GAINS = 0.1  # the most that a fit usually adds to the verifier's score
 SMALLEST, LARGEST = 0.6, 1.35  # beside the mean face: from an infant's up
 LEAST_DEPTH = 0.25  # the share of a face that must have depth, for depth to say anything
@@ -55,12 +54,16 @@ def _examine_in_the_light(
     observe(model, shot, head, reading, from_image)
     head.fit(shape, NEXT_FIT if last and start.variance < 1 else GUIDED_FIT)
     head.question = decision.SHOWN if head.coverage > LEAST_DEPTH else decision.WITHOUT_DEPTH
-    odds, present = _decide(model, head, ((start.judged, reading.odds, reading.error), start.mass, 0.0), last)
+    odds, behind = _decide(model, head, ((start.judged, reading.odds, reading.error), start.mass, 0.0), last)
     if head.question == decision.SHOWN:
         return odds if SMALLEST < head.size < LARGEST else -math.inf
+    if last:
+        # Depth can lag behind the image. But if it shows something in front, the face is someone else's.
+        return -math.inf if behind < 0 and last.has_depth else odds
     # A print that returns no depth is refused; a face that is too near for the sensor is not.
-    too_near = head.pose.item(2, 3) < TOO_NEAR and present < 0.5
-    return odds if last or not shot.depth.size or too_near else -math.inf
+    return (
+        odds if not shot.depth.size or (head.pose.item(2, 3) < TOO_NEAR and math.isnan(behind)) else -math.inf
+    )
 
 
 def _examine_in_the_dark(model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None) -> float:
@@ -80,13 +83,13 @@ def _decide(
 ) -> tuple[float, float]:
     """Give the head its log-odds.
 
-    Returns those of this frame alone, and the share of the face with any depth.
+    Returns those of this frame alone, and how far behind it depth lies.
     """
     fit, prior = (
         (head.pose, head.state, head.covariance, head.coverage, head.size),
-        min(last.odds, SURE) if last else 0.0,
+        last.odds if last else 0.0,
     )
-    head.terms, odds, head.odds, present = weigh(
+    head.terms, odds, head.odds, behind = weigh(
         model.decision.weights, head.question, model.detector.head, head.window, fit, scores, prior
     )
-    return odds, present
+    return odds, behind

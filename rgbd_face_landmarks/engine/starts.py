@@ -17,7 +17,7 @@ from .detection.judge import judge_around
 from .detection.refiner import face_score, refine_pose, turned
 from .landmarks.reader import Reading, read_face
 from .networks.frames import frame_of, upright_frame
-from .pose.evidence import HOPELESS, USUAL_MASS, depth_variance, promise
+from .pose.evidence import HOPELESS, SURE, USUAL_MASS, depth_variance, promise
 from .pose.head import Head
 from .pose.points import seen_pose
 from .shot import Shot
@@ -81,23 +81,41 @@ def _from_depth(model: WholeModel, window: Window, pose: Array, mass: float, rol
             yield (best := start)
 
 
+def _from_image(
+    model: WholeModel, shot: Shot, pose: Array, mass: float, frames: list[Array], judged: float
+) -> Iterator[Start]:
+    """From the first of the frames in which the reader is sure of a face, or else the best."""
+    assert shot.picture is not None
+    most, best = HOPELESS, None
+    for frame in frames:
+        reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
+        odds = promise(
+            model.decision.weights, SHOWN, pose.item(2, 3), (judged, reading.odds, reading.error), mass, 0.0
+        )
+        most, best = (odds, reading) if odds > most else (most, best)
+        if odds > SURE:
+            break
+    if best:
+        start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose.copy(), mass)
+        sure_of_depth = start.variance < TRACK_VARIANCE * 4
+        start = start._replace(
+            pose=start.pose if sure_of_depth else pose, reading=best, judged=judged, promise=most
+        )
+        yield start._replace(by_depth=sure_of_depth)
+        yield start._replace(by_depth=not sure_of_depth)
+
+
 def at_proposal(model: WholeModel, shot: Shot, pose: Array, mass: float, roll: float) -> Iterator[Start]:
     """For a head that the forest proposes. Upright faces lie at `roll` in the image."""
     if shot.picture is not None:
-        frame = upright_frame(compose(shot.depth_to_image, pose), roll)
-        judged, frame, light, contrast = judge_around(shot.picture, model.sight.judge, shot.image_lens, frame)
+        proposed = upright_frame(compose(shot.depth_to_image, pose), roll)
+        judged, frame, light, contrast = judge_around(
+            shot.picture, model.sight.judge, shot.image_lens, proposed
+        )
         if judged + math.log(mass) > model.decision.least_judged:
-            reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
-            image = judged, reading.odds, reading.error
-            most = promise(model.decision.weights, SHOWN, pose.item(2, 3), image, mass, 0.0)
-            if most > HOPELESS:
-                start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose.copy(), mass)
-                sure_of_depth = start.variance < TRACK_VARIANCE * 4
-                for by_depth in (sure_of_depth, not sure_of_depth):
-                    found = start.pose if sure_of_depth else pose
-                    yield start._replace(
-                        pose=found, reading=reading, judged=judged, by_depth=by_depth, promise=most
-                    )
+            # Many votes place a head as well as the judge does.
+            frames = [frame, proposed] if mass > USUAL_MASS / 2 else [frame]
+            yield from _from_image(model, shot, pose, mass, frames, judged)
         if not _is_unreadable(shot, light, contrast):
             return
     if mass > model.decision.least_mass:

@@ -16,6 +16,7 @@ from .head_fit import compare_depth
 USUAL_MASS = 3.0  # of votes; it counts neither for nor against a face
 USUAL_ERROR = 0.006  # metres, of the reader's landmarks
 UNSEEN = (0.0, 0.0, USUAL_ERROR)  # what the image says in the dark
+SURE = 3.0  # log-odds at which no further start is tried
 HOPELESS = -3.0  # log-odds below which a start is not worth the steps that are left
 MAX_ODDS = 8.0  # a network that is surer than this is no more often right
 # What the fit cannot see: no head is exactly of the model's shapes, and no sensor is free of bias.
@@ -93,23 +94,26 @@ def weigh(
     scores: tuple[tuple[float, float, float], float, float],
     prior: float,
 ) -> tuple[Array, float, float, float]:
-    """A fitted head's terms; its log-odds without the `prior` and with it; the share of it with any depth.
+    """A fitted head's terms, its log-odds without the `prior` and with it, and where its depth lies.
+
+    That is in metres behind the face, and NaN if most of the face has none.
 
     Absurd input can drive a fit out of the numbers, or behind the camera. It then has no odds.
     """
     (pose, state, covariance, coverage, size), (image, mass, verified) = fit, scores
-    present, _, relief = compare_depth(shape, window, pose, size)
+    present, behind, relief = compare_depth(shape, window, pose, size)
+    behind = behind if present > 0.5 else math.nan
     terms, total = _terms(pose[2, 3], image, mass, verified, relief, coverage), 0.0
     for array in (pose.ravel(), state, covariance.ravel(), terms):
         for value in array:
             total += value
     if not (is_finite(total) and pose[2, 3] > NEAREST):
-        return terms, -math.inf, -math.inf, present
+        return terms, -math.inf, -math.inf, behind
     return (
         terms,
         _log_odds(weights, terms, question, 0.0),
         _log_odds(weights, terms, question, prior),
-        present,
+        behind,
     )
 
 

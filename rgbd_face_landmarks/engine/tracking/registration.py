@@ -11,7 +11,7 @@ from ..pose.head_fit import SHIFT
 
 MOST_TURN, MOST_SHIFT = math.radians(3), 0.06
 KEPT = 0.95  # of what is known, at each new sight of a face
-WORTH_CORRECTING = 0.008  # metres, and as much again for each two metres of range
+WORTH_CORRECTING = 0.01  # metres, and as much again for each two metres of range
 SLIP = 0.04  # seconds that may lie between an image and its depth, in which a moving head shifts
 
 

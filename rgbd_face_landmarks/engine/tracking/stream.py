@@ -9,7 +9,7 @@ from ...base.geometry.linear import compose, undo
 from ...face import Face
 from ...model.stages import WholeModel
 from ..diagnosis import diagnose
-from ..finding import Wanted, find_faces
+from ..finding import Wanted, find_faces, gap
 from ..networks.frames import upright_frame
 from ..pipeline import settle
 from ..pose.head import Head
@@ -31,6 +31,8 @@ SLOW = 0.12  # seconds; frames that lie further apart are each searched
 # Frames between searches at another quarter turn, without faces and with: all three are tried within 30.
 OTHER_ROLL_EVERY, OTHER_ROLL_AMONG_FACES = 7, 10
 OTHER_ROLL_CONFIDENCE = 0.9  # few people lie down, and few cameras are on their side
+LEAP, LEAP_PER_SECOND = 0.13, 0.5  # metres from where a head should be
+TIME_TO_SWAP = 0.4  # seconds between frames, in which someone else could step into a face's place
 NEARER_BY = 0.15  # metres, to take the place of a tracked face
 FIRST_DIAGNOSIS, RAREST_DIAGNOSIS = 8, 128  # frames between them; the wait doubles
 
@@ -96,9 +98,7 @@ class Stream:
 
         tracks.forget(remember_for)
         tracks.keep_nearest(wanted.faces)
-        tracks.keep(
-            {t: head for t in tracks.live if (head := self._follow(shot, t, wanted, interval > SLOW))}
-        )
+        tracks.keep({t: head for t in tracks.live if (head := self._follow(shot, t, wanted, interval))})
         missing = [
             track for track in tracks.lost if self._miss(shot, track, interval, camera_pose is not None)
         ]
@@ -114,7 +114,8 @@ class Stream:
             self._search(shot, wanted._replace(roll=self._mounting.next_other(), min_confidence=least))
         self._check(shot)
         faces = [self._face(shot, track, smoothing) for track in tracks.live]
-        if tracks.live and self._frame % (SEARCH_EVERY if self._frame < 30 else LEARN_EVERY) == 1:
+        every = SEARCH_EVERY if self._frame < 30 else LEARN_EVERY
+        if tracks.live and (interval > SLOW or self._frame % every == 1):
             self._learn(shot, camera_pose, find_roll)
         self._frame += 1
         return faces
@@ -134,12 +135,24 @@ class Stream:
         roll = self._mounting.roll
         return look_of(shot.picture, shot.image_lens, upright_frame(seen, roll))
 
-    def _follow(self, shot: Shot, track: Track, wanted: Wanted, slow: bool) -> Head | None:
-        starts = at_track(self.model, shot, track.head, track.expected, wanted.roll)
-        head = settle(self.model, shot, starts, track.head)
-        if head and slow and unlikeness(track.look, self._look(shot, head)) > UNLIKE:
-            return None  # there was time for someone else to step in
-        return head if head and wanted.accepts(head) else None
+    def _follow(self, shot: Shot, track: Track, wanted: Wanted, interval: float) -> Head | None:
+        """A head that has leapt, or looks different, is left to the search, which weighs every claim."""
+        head = settle(
+            self.model, shot, at_track(self.model, shot, track.head, track.expected, wanted.roll), track.head
+        )
+        if not (head and wanted.accepts(head)):
+            return None
+        if (
+            head.has_depth
+            and track.head.has_depth
+            and gap(head.pose, track.expected) > LEAP + LEAP_PER_SECOND * interval
+        ):
+            return None
+        return (
+            None
+            if interval > TIME_TO_SWAP and unlikeness(track.look, self._look(shot, head)) > UNLIKE
+            else head
+        )
 
     def _miss(self, shot: Shot, track: Track, interval: float, knows_the_camera: bool) -> bool:
         """Whether a lost face may be in view. Its time runs only while its head should show, and does not."""

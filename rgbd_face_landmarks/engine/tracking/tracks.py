@@ -18,6 +18,7 @@ from .smoothing import OneEuro
 # Metres from where a lost face should be, within which it gets its id back: at once, and more each second.
 REACH, REACH_PER_SECOND, MOST_REACH = 0.25, 0.5, 0.8
 CLEARLY = 0.12  # metres by which a claim must beat its rival
+MOST_CARRIED, FADING = 3.3, 0.3  # log-odds that a face takes into the next frame; seconds in which they fade
 COASTING = 0.6  # seconds for which a lost face is taken to keep its speed
 MAX_ABSENCE, MAX_LOST = 60.0, 64  # seconds without a face, even if it is hidden or out of view; and tracks
 STILL = np.eye(3, 4)
@@ -70,6 +71,7 @@ class Track:
         `motion` takes the last frame's coordinates to its, if the camera's pose is known.
         """
         self.absent += interval
+        self.head.odds = min(self.head.odds, MOST_CARRIED) * math.exp(-interval / FADING)
         seconds = min(self.absent, COASTING)
         self.pose, self.expected = _predict(
             self.pose, self.velocity, STILL if motion is None else motion, seconds
