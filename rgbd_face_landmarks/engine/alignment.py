@@ -31,6 +31,8 @@ FACE_EXTENT = 0.13  # metres: the mean face's height, from brows to chin
 # Sizes and rolls at which the reader starts, and those, beside its best view, that it then averages.
 FIRST_VIEWS = ((1.0, 0.0), (0.95, 0.5), (0.95, -0.5))
 LAST_VIEWS = ((1.0, 0.0), (1.05, 0.07), (0.95, -0.07), (1.04, -0.06), (0.96, 0.06))
+PARTS_SHARE = 0.6
+GAPS = np.array([(37, 41), (38, 40), (43, 47), (44, 46), (61, 67), (62, 66), (63, 65)])  # lids and lips
 MIRRORED_FRAME = np.outer((-1, 1, 1), (-1, 1, 1, 1))
 
 
@@ -123,4 +125,8 @@ def align_in_box(model: Model, image: Array | None, depth: Array | None, corners
         shape = locate(model.landmarker, crop.pixels, starts, view_yaw(rotation))
         trust = trust_in(judge(model.image_verifier, crop.pixels, shape))
         landmarks += trust * model.shares.landmarks * (crop.to_image(shape) - landmarks)
-    return read_parts(model.features, picture, landmarks, thorough=True).landmarks
+    parts = read_parts(model.features, picture, landmarks, thorough=True).landmarks
+    # The two err differently, so they are averaged. But only the parts' networks see a gap close or gape.
+    change = (1 - PARTS_SHARE) * (landmarks - parts)
+    change[GAPS] = change[GAPS].mean(1, keepdims=True)
+    return parts + change

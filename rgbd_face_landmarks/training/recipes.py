@@ -29,7 +29,7 @@ from .settings import Settings
 from .synthesis.painting import Painter
 from .workshop import Arrays, select
 
-SHARES = Shares(landmarks=0.7, rotation=0.0)
+SHARES = Shares(landmarks=0.8, rotation=0.0)
 
 
 def train_detector(corpus: Corpus, settings: Settings, checkpoints: Checkpoints) -> Detector:
