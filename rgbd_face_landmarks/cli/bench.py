@@ -1,6 +1,6 @@
 """Measure speed beside MediaPipe, YuNet and dlib, start-up time and memory.
 
-Everything runs on one pinned core. Times a frame are mean CPU time, from the raw arrays to the faces.
+All but the start-up runs on one pinned core. Times a frame are mean CPU time, from the raw arrays to the faces.
 """
 
 import argparse
@@ -73,11 +73,12 @@ def run(arguments: argparse.Namespace) -> None:
         )
     scenes, model = _scenes(data), arguments.model and str(arguments.model)
     report: Row = {"frames": scenes.source, "processor": _processor(), "python": platform.python_version()}
+    all_cores = os.sched_getaffinity(0)
     measure: dict[str, Callable[[int], Iterable[Row]]] = {
         "ratios": lambda count: _beside_peers(arguments, scenes, count, report, quick=True),
         "peers": lambda count: _beside_peers(arguments, scenes, count, report, quick=False),
         "streams": lambda count: per_frame.streams(scenes, count, model),
-        "startup": lambda count: whole_runs.start_up(scenes, model),
+        "startup": lambda count: whole_runs.start_up(scenes, model, all_cores),
         "offline": lambda count: whole_runs.offline(scenes, count, model),
         "soak": lambda count: whole_runs.soak(scenes, count, model),
     }

@@ -21,12 +21,13 @@ from .workers import stored, worker
 SOAK_WINDOWS = 20
 
 
-def start_up(scenes: Scenes, model: str | None) -> Iterator[Score]:
+def start_up(scenes: Scenes, model: str | None, cores: set[int]) -> Iterator[Score]:
     """From starting Python to the first result, with an empty kernel cache and then with that one filled."""
     with TemporaryDirectory() as cache, stored(scenes.one[:3]) as where:
         for kernels in ("compiled", "cached"):
             started = time.perf_counter()
             with worker("ours", variables={"NUMBA_CACHE_DIR": cache}) as ask:
+                ask("use_cores", cores=sorted(cores))
                 ask("prepare", **where, tracking=True, max_faces=4, model=model)
                 seconds = time.perf_counter() - started
                 running = ask("time", count=30, paced=False, warm_up=False)
@@ -36,6 +37,7 @@ def start_up(scenes: Scenes, model: str | None) -> Iterator[Score]:
                 "first_result_s": seconds,
                 "resident_mb": running["resident_mb"],
                 "peak_mb": idle["peak_mb"],
+                "compiler_peak_mb": idle["child_peak_mb"],
                 "idle_cpu_share": idle["cpu_share"],
             }
 

@@ -7,6 +7,7 @@ Every contender goes through the same timing loop, and CPU time counts all of it
 import json
 import os
 import pickle
+import resource
 import sys
 import time
 from collections.abc import Callable
@@ -108,6 +109,10 @@ class Contender:
     def version(self, job: Job) -> Job:
         return {"version": getattr(__import__(job["module"]), "__version__", "")}
 
+    def use_cores(self, job: Job) -> Job:
+        os.sched_setaffinity(0, job["cores"])
+        return {}
+
     def prepare(self, job: Job) -> Job:
         """A fresh tracker on new frames, up to its first result."""
         self._call, self._number = self._prepare(job), 1
@@ -132,7 +137,7 @@ class Contender:
     def idle(self, job: Job) -> Job:
         before = time.process_time()
         time.sleep(job["seconds"])
-        return {"cpu_share": (time.process_time() - before) / job["seconds"], "peak_mb": memory_mb("VmHWM")}
+        return {"cpu_share": (time.process_time() - before) / job["seconds"], "peak_mb": memory_mb("VmHWM"), "child_peak_mb": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6}
 
     def command(self, job: Job) -> Job:
         from rgbd_face_landmarks.cli.main import main
