@@ -12,7 +12,7 @@ SOURCED_ROS := $(ROS_DISTRO)
 BUILD ?= .build/$(or $(SOURCED_ROS),$(WHEELS)-wheels)
 VENV := $(BUILD)/venv
 PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
-COLCON := source $(VENV)/bin/activate && python -m colcon --log-base $(BUILD)/log build \
+COLCON := source $(VENV)/bin/activate && env -u MAKEFLAGS python -m colcon --log-base $(BUILD)/log build \
 	--merge-install --build-base $(BUILD)/build --install-base $(BUILD)/install
 # Where that is allowed, DDS gets a network that has nothing but loopback.
 ISOLATED = $(shell unshare -n ip link set lo up 2>/dev/null && echo "unshare -n sh -c 'ip link set lo up && exec \"\$$@\"' -")
@@ -20,16 +20,29 @@ RUN = source $(BUILD)/setup.bash && $(ISOLATED)
 # With this folder on the path, the sources would hide the built messages.
 NODE_BENCHMARK := python -c 'import sys; del sys.path[0]; from rgbd_face_landmarks.studies.speed.node import main; main()'
 
-.PHONY: demo test lint build benchmark soak clean
+.PHONY: demo test test-library test-nodes importable lint build benchmark soak clean
 
 demo: build
 	@$(RUN) $(BUILD)/install/lib/rgbd_face_landmarks/demo
 
-# A broken build must fail at the import: pytest would only skip the node's tests. ROS's own pytest plugins
-# do not load in a current pytest.
-test: lint build
+# `make -j2 test` runs the two halves side by side. ROS's own pytest plugins do not load in a current pytest.
+PYTEST = $(RUN) env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest
+ifdef ARGS
+test: lint importable
+	@$(PYTEST) $(ARGS)
+else
+test: lint test-library test-nodes
+endif
+
+test-library: importable
+	@$(PYTEST) --ignore test/ros
+
+test-nodes: importable
+	@$(PYTEST) test/ros
+
+# A broken build must fail at the import: pytest would only skip the node's tests.
+importable: build
 	@$(RUN) env -C $(BUILD) python -c 'import rclpy, rgbd_face_landmarks.msg'
-	@$(RUN) env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest $(ARGS)
 
 lint: $(BUILD)/setup.bash
 	$(VENV)/bin/ruff check

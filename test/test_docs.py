@@ -26,8 +26,17 @@ def blocks(page, language):
 
 
 def commands():
-    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.replace("\\\n", "").splitlines()]
-    words = [shlex.split(line.partition(" | ")[0], comments=True) for line in lines if line.startswith("rgbd-faces ")]
+    lines = [
+        line
+        for page in PAGES
+        for block in blocks(page, "sh")
+        for line in block.replace("\\\n", "").splitlines()
+    ]
+    words = [
+        shlex.split(line.partition(" | ")[0], comments=True)
+        for line in lines
+        if line.startswith("rgbd-faces ")
+    ]
     return list(dict.fromkeys(shlex.join(each[1:]) for each in words))
 
 
@@ -50,12 +59,19 @@ def as_a_reader(files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "home", symlinks=True))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
 def test_a_pages_python_runs_in_order(page, as_a_reader):
     frame = clip()[0]
     names = {"image": frame.image, "depth": frame.depth, "raw_depth": frame.depth, "stamp": 1.0}
     names |= dict.fromkeys(("camera", "image_camera", "depth_camera"), frame.camera)
-    names |= {"rotation": np.eye(3), "translation": np.zeros(3), "camera_pose": np.eye(4), "__name__": "manual"}
+    names |= {
+        "rotation": np.eye(3),
+        "translation": np.zeros(3),
+        "camera_pose": np.eye(4),
+        "__name__": "manual",
+    }
     for block in blocks(page, "python"):
         for module in INSTALLED_WITH_ROS:
             if module in block:
@@ -71,7 +87,9 @@ def test_a_command_is_understood(command, as_a_reader):
             main(words)
         return
     _parser().parse_args(words)
-    has_input = words[0] == "demo" or (words[0] in ("run", "eval") and words[1].startswith(("my_bag", "bags/", "photo")))
+    has_input = words[0] == "demo" or (
+        words[0] in ("run", "eval") and words[1].startswith(("my_bag", "bags/", "photo"))
+    )
     if has_input and not NEEDS_MORE.search(command):
         assert main(words) == 0
 

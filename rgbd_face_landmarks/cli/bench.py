@@ -1,6 +1,6 @@
 """Measure speed beside MediaPipe, YuNet and dlib, start-up time and memory.
 
-All but the start-up runs on one pinned core. Times a frame are mean CPU time, from the raw arrays to the faces.
+Times a frame are mean CPU time on one pinned core, from the raw arrays to the faces.
 """
 
 import argparse

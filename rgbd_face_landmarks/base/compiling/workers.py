@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import llvmlite.binding
+
 from ..limits import cores
 from . import cache
 
@@ -72,6 +74,7 @@ def serve(folder: str) -> None:
     scratch = Path(folder)
     jobs, arguments = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, args=[scratch], daemon=True).start()
+    _stop_leak()
     with cache.set_up(scratch=scratch, takes_turns=True):
         for index, job in enumerate(jobs):
             try:
@@ -80,6 +83,14 @@ def serve(folder: str) -> None:
                 continue
             job(*arguments)
     os._exit(0)  # taking the compiler apart would only keep the parent waiting
+
+
+def _stop_leak() -> None:
+    """In llvmlite 0.50 a base class hides the pass managers' destructor, which costs each worker 60 MB."""
+    if llvmlite.__version__.startswith("0.50."):
+        managers: Any = llvmlite.binding.newpassmanagers
+        dispose = managers.NewPassManager._dispose
+        managers.ModulePassManager._dispose = managers.FunctionPassManager._dispose = dispose
 
 
 def _end_with_parent(scratch: Path) -> None:

@@ -137,7 +137,11 @@ class Contender:
     def idle(self, job: Job) -> Job:
         before = time.process_time()
         time.sleep(job["seconds"])
-        return {"cpu_share": (time.process_time() - before) / job["seconds"], "peak_mb": memory_mb("VmHWM"), "child_peak_mb": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6}
+        return {
+            "cpu_share": (time.process_time() - before) / job["seconds"],
+            "peak_mb": memory_mb("VmHWM"),
+            "child_peak_mb": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6,
+        }
 
     def command(self, job: Job) -> Job:
         from rgbd_face_landmarks.cli.main import main
