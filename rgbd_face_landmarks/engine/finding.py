@@ -13,11 +13,12 @@ from .detection.patches import coarse_grid
 from .detection.scan import TOO_NEAR, has_room_for_a_near_face, scan
 from .detection.search import heads_in_grid
 from .pipeline import settle
-from .pose.head import Head
+from .pose.head import Head, skull_gap
 from .shot import Shot
 from .starts import Start, at_proposal, at_sighting
 
 NEAR_EVERY = 3  # of a stream's searches look for faces that are too near for the sensor
+HEAD_WIDTH = 0.14
 SAME_HEAD = 0.11  # metres; no two sellions come closer
 MOST_TILT = math.radians(
     45
@@ -44,6 +45,10 @@ def is_on(pose: Array, head: Head) -> bool:
     (x, y, z), (a, b, c) = pose[:, 3].tolist(), head.pose[:, 3].tolist()
     apart = math.hypot(x * c / z - a, y * c / z - b) if z > 0 else math.inf
     return apart < SAME_HEAD and (abs(z - c) < 1.5 * SAME_HEAD or not head.has_depth)
+
+
+def are_one(head: Head, other: Head) -> bool:
+    return is_on(head.pose, other) or skull_gap(head.pose, other.pose) < HEAD_WIDTH
 
 
 def _candidates(
@@ -92,7 +97,7 @@ def find_faces(
                 head
                 and wanted.accepts(head)
                 and (head.lit or _is_in_front(shot, head))
-                and not any(is_on(head.pose, other) for other in known + found)
+                and not any(are_one(head, other) for other in known + found)
             ):
                 found.append(head)
         if len(found) == wanted.faces or examined == 2 * MAX_CANDIDATES:

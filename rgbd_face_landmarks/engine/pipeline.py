@@ -10,7 +10,7 @@ from .detection.scan import TOO_NEAR
 from .landmarks.locating import observe
 from .pose.evidence import HOPELESS, SURE, UNSEEN, promise, weigh
 from .pose.fusion import fused_start
-from .pose.head import FIRST_FIT, GUIDED_FIT, NEXT_FIT, Head, new_head
+from .pose.head import BLIND_FIT, GUIDED_FIT, NEXT_FIT, Head, new_head
 from .shot import Shot
 from .starts import Start
 
@@ -73,7 +73,7 @@ def _examine_in_the_dark(model: WholeModel, shot: Shot, start: Start, head: Head
         < HOPELESS
     ):
         return -math.inf
-    head.fit(model.detector.head, GUIDED_FIT if last else FIRST_FIT)
+    head.fit(model.detector.head, GUIDED_FIT if last else BLIND_FIT)
     verified = face_score(model.detector.verifier, head.window, head.pose)
     return _decide(model, head, (UNSEEN, start.mass, verified), last)[0]
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.geometry.depth import Window
+from ...base.geometry.linear import transform
+from ...base.kernels import kernel
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel
 from ..features.parts import Parts
@@ -16,11 +18,13 @@ ALL = 1000
 ALL_SHOWN = np.ones(COUNT, bool)
 BLIND = Observed(np.empty((0, 2)), ALL_SHOWN, 0.0, np.eye(3, 4), 0.0, np.zeros(13), np.eye(3, 4))
 NO_OFFSETS = np.zeros(COUNT, complex)
+SKULL = (-0.09, 0.0, 0.02)  # in the face frame: what a head turns about
 MAX_MEMORY = 60.0
 LEAST_COVERAGE = 0.15  # with depth on less of a face than this, its range comes from its size
 
 # Schedules for `fit_head`: tolerance in metres, and modes set free.
 FIRST_FIT = np.array([(0.015, 0), (0.010, 1), (0.008, 6), (0.006, ALL), (0.005, ALL), (0.005, ALL)])
+BLIND_FIT = np.vstack([FIRST_FIT, [(0.004, ALL), (0.004, ALL)]])  # depth alone settles slowly
 GUIDED_FIT = np.array([(0.015, 1), (0.009, 6), (0.006, ALL), (0.005, ALL)])  # with landmarks
 NEXT_FIT = np.array([(0.009, 0), (0.005, ALL)])  # a tracked head's shape settles over frames
 
@@ -77,3 +81,10 @@ class Head:
 
 def new_head(model: HeadModel, window: Window, pose: Array) -> Head:
     return Head(pose, np.zeros(SHAPE + len(model.modes)), window)
+
+
+@kernel
+def skull_gap(first: Array, second: Array) -> float:
+    """The distance between the heads at two poses, however they are turned."""
+    a, b = transform(first, *SKULL), transform(second, *SKULL)
+    return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)

@@ -9,8 +9,8 @@ from ...base.geometry.depth import Window
 from ...base.geometry.lens import FX, FY, to_ray
 from ...base.geometry.linear import transform
 from ...base.kernels import kernel
+from ..pose.head import SKULL
 
-SKULL = (-0.09, 0.0, 0.02)  # in the face frame: what a head turns about
 SKULL_RADIUS, REACH, CROWN = (
     0.06,
     0.21,

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.linear import compose, rotate, transform
+from ...base.geometry.linear import compose, rotate
 from ...base.kernels import kernel
-from ..finding import gap, is_on
-from ..pose.head import Head
-from .hidden import SKULL
+from ..finding import are_one, gap
+from ..pose.head import Head, skull_gap
 from .looks import UNLIKE, unlikeness
 from .smoothing import OneEuro
 
@@ -43,12 +42,6 @@ def _update_velocity(velocity: Array, before: Array, after: Array, seconds: floa
     share = max(1 - math.exp(-seconds / 0.1), change / (change + (0.012 * after[2, 3]) ** 2))
     for k in range(3):
         velocity[k] += share * ((after[k, 3] - before[k, 3]) / seconds - velocity[k])
-
-
-@kernel
-def _skull_gap(first: Array, second: Array) -> float:
-    a, b = transform(first, *SKULL), transform(second, *SKULL)
-    return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)
 
 
 @dataclass(eq=False, slots=True)
@@ -88,7 +81,7 @@ class Track:
     def claim(self, head: Head, look: Array | None) -> float:
         """How far a new head is from being this one, in metres; infinite if it cannot be."""
         # Someone who stopped while hidden is not where their speed would have taken them.
-        apart = min(_skull_gap(self.expected, head.pose), _skull_gap(self.pose, head.pose) + 0.1)
+        apart = min(skull_gap(self.expected, head.pose), skull_gap(self.pose, head.pose) + 0.1)
         reach = min(REACH + REACH_PER_SECOND * max(self.missed, min(self.absent, 0.3)), MOST_REACH)
         reach += 0.0 if head.has_depth and self.head.has_depth else 0.15 * head.distance
         unlike = unlikeness(self.look, look) / UNLIKE
@@ -115,7 +108,7 @@ class Tracks:
         if len(followed) > 1:
             followed = dict(sorted(followed.items(), key=lambda pair: gap(pair[0].expected, pair[1].pose)))
         for track, head in followed.items():
-            if not any(is_on(head.pose, other.head) for other in kept):
+            if not any(are_one(head, other.head) for other in kept):
                 track.move(head)
                 kept.append(track)
         self.live, self.lost = kept, self.lost + [track for track in self.live if track not in kept]
