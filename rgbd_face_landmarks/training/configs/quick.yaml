@@ -14,3 +14,6 @@ landmarks:
     stages: 4
     boosting: {ferns: 200, width: 32, local_share: 0.8, selection_rows: 15000}
 image_verifier: {faces: 30000}
+sight: {portraits: 10000, judge: {steps: 3000}, reader: {steps: 3000}}
+features: {tiles: 8000, eye: {steps: 2000}, mouth: {steps: 2000}}
+decision: {scenes: 500, portraits: 1000}

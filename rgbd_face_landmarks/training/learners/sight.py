@@ -33,8 +33,8 @@ FIVE_MIRROR = np.r_[1, 0, 2, 4, 3, 5:COUNT]  # of YuNet's points
 @dataclass
 class SightSettings:
     portraits: int = 46_000
-    judge: Schedule = field(default_factory=lambda: Schedule(steps=11_000, batch=128, rate=0.006))
-    reader: Schedule = field(default_factory=lambda: Schedule(steps=36_000, batch=64, rate=0.004))
+    judge: Schedule = field(default_factory=lambda: Schedule(steps=19_000, batch=128, rate=0.006))
+    reader: Schedule = field(default_factory=lambda: Schedule(steps=53_000, batch=64, rate=0.004))
 
 
 @dataclass
