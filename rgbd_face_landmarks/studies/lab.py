@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.fingerprints import source_fingerprint
 from ..base.geometry.linear import along_ray
 from ..base.geometry.rotations import from_angles
 from ..datasets import Sample, read_dataset
@@ -26,7 +27,7 @@ class Lab:
 
     def __init__(self, data: Path, model: Model, cache: Path, amount: float = 1.0) -> None:
         self.data, self.model, self.cache, self.amount = data, model, cache, amount
-        self.checkpoints = Checkpoints(cache / "checkpoints", 0)
+        self.checkpoints = Checkpoints(cache / "checkpoints", 0, source_fingerprint(__name__))
 
     @cached_property
     def corpus(self) -> Corpus:

@@ -1,6 +1,7 @@
 """The shipped model's training data, rendered on demand from the source assets and cached."""
 
 import zlib
+from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.fingerprints import source_fingerprint
 from .learners.sight import Rooms
 from .meshes.heads import IDENTITY_MODES, Heads, load_heads, simplify
 from .photos.collection import Photos, is_held_out, label_photos, load_photos
@@ -23,7 +25,7 @@ SURE_BOX = 0.75  # YuNet's score
 class Corpus:
     def __init__(self, data: Path, cache: Path, seed: int) -> None:
         if not (data / "ict_facekit" / "ict_facekit.npz").exists():
-            raise ValueError(f"{data} has no ict_facekit/ict_facekit.npz; docs/training.md gives the layout")
+            raise ValueError(f"{data} has no ict_facekit/ict_facekit.npz; docs/assets.md gives the layout")
         self.data, self.cache, self.seed = data, cache, seed
 
     @cached_property
@@ -50,7 +52,8 @@ class Corpus:
         """Differs for another seed or other photographs, whose renders and checkpoints must not be reused."""
         return f"seed-{self.seed}-{zlib.crc32(self.photos().fits['points'].tobytes()):08x}"
 
-    def _folder(self, name: str, held_out: bool) -> Path:
+    def _folder(self, name: str, held_out: bool, renderer: Callable[..., object]) -> Path:
+        name += "-" + source_fingerprint(renderer.__module__)
         return self.cache / self.key / (f"held-out-{name}" if held_out else name)
 
     def faces(self, count: int, held_out: bool = False) -> Arrays:
@@ -61,7 +64,7 @@ class Corpus:
             rng = np.random.default_rng([self.seed, 1, held_out, rows.start])
             return stack([renderer.sample(rng, random_yaw(rng)) for _ in rows])
 
-        return cached_rows(self._folder("faces", held_out), count, 2000, render)
+        return cached_rows(self._folder("faces", held_out, FaceRenderer), count, 2000, render)
 
     @cached_property
     def things(self) -> list[Array]:
@@ -110,7 +113,7 @@ class Corpus:
                     tiles.append(renderer.portrait(rng, min(yaw, np.pi / 2), decoy=draw > 0.84))
             return stack(tiles)
 
-        return cached_rows(self._folder("portraits", held_out), count, 2000, render)
+        return cached_rows(self._folder("portraits", held_out, PortraitRenderer), count, 2000, render)
 
     def backdrops(self, count: int) -> Array:
         """Grey crops of no face."""
@@ -127,4 +130,4 @@ class Corpus:
             rng = np.random.default_rng([self.seed, 2, held_out, rows.start])
             return stack([random_scene(heads, expressions, rng) for _ in rows])
 
-        return cached_rows(self._folder("scenes", held_out), count, 250, render)
+        return cached_rows(self._folder("scenes", held_out, random_scene), count, 250, render)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import trange
 
+from ..base.fingerprints import source_fingerprint
 from ..model.decision import Decision
 from ..model.network import Network
 from ..model.scheme import MIRROR
@@ -97,7 +98,9 @@ def train_decision(corpus: Corpus, model: Model, settings: DecisionSettings, see
 def train_from_assets(data: Path, settings: Settings, cache_folder: Path) -> Model:
     corpus = Corpus(data, cache_folder, settings.seed)
     import_torch()  # so that its absence is told at once, not after the first hour
-    checkpoints = Checkpoints(cache_folder / corpus.key / "checkpoints", settings.seed)
+    checkpoints = Checkpoints(
+        cache_folder / corpus.key / "checkpoints", settings.seed, source_fingerprint(__name__)
+    )
     model = train_image_stages(corpus, settings, checkpoints)._replace(
         detector=train_detector(corpus, settings, checkpoints),
         sight=train_sight(corpus, settings.sight, checkpoints),

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.fingerprints import source_fingerprint
 from ..datasets import Sample
 from ..engine.landmarks.starts import rotation_of
 from ..model.scheme import COUNT
@@ -25,7 +26,9 @@ def _checkpoints(folder: Path, settings: Settings, *data: Array) -> Checkpoints:
     digest = hashlib.sha256()
     for array in data:
         digest.update(np.ascontiguousarray(array).data)
-    return Checkpoints(folder, settings.seed).given(digest.hexdigest(), settings.augmentation)
+    return Checkpoints(folder, settings.seed, source_fingerprint(__name__)).given(
+        digest.hexdigest(), settings.augmentation
+    )
 
 
 def _detector(base: Model) -> Detector:

@@ -75,7 +75,7 @@ def label_photos(data: Path, cache: Path) -> tuple[list[Path], Arrays]:
     """Every photograph of people under `data`, with the `meshes` and `boxes` that `teacher.py` gives it."""
     paths = [path for name in SETS for path in sorted((data / name).glob("**/*.jpg"))]
     if not paths:
-        raise ValueError(f"{data} has no photographs in {', '.join(SETS)}; docs/training.md gives the layout")
+        raise ValueError(f"{data} has no photographs in {', '.join(SETS)}; docs/assets.md gives the layout")
     yunet, python = list(data.glob(YUNET)), _install_teacher(cache / "teacher")
     listing = zlib.crc32("".join(str(path.relative_to(data)) for path in paths + yunet).encode())
     return paths, cached_rows(
