@@ -1,11 +1,9 @@
 """Frames of arrays that came without ROS messages. Their cameras are settled by the same rules."""
 
-import math
 from collections.abc import Callable
 from functools import lru_cache
 
 from ..base.arrays import Array
-from .calibration.camera_info import CameraInfo, Size, pinhole_matrix
 from .calibration.files import CameraFiles
 from .frame import Frame
 from .messages.assembler import StreamSettings
@@ -14,8 +12,6 @@ from .messages.registration import Calibration, View
 from .messages.stamps import SECOND
 from .messages.transforms import Transforms
 from .options import with_files
-
-USUAL_VIEW = math.radians(65)  # along the longer side, as of a phone or a webcam
 
 
 class FrameMaker:
@@ -29,9 +25,8 @@ class FrameMaker:
         view: float | None = None,
     ) -> None:
         settings = with_files(settings, files)
-        self._files, self._scale, self._view = files, settings.depth_scale, view
-        self._warn = lru_cache(maxsize=32)(warn)
-        self._guessed: Size | None = None
+        self._scale = settings.depth_scale
+        warn = lru_cache(maxsize=32)(warn)
         apart = settings.registration == "unregistered" or (settings.registration == "auto" and files.depth)
         self._lacks_transform = apart and settings.depth_to_image is None
         registration = "registered" if settings.depth_to_image is None else settings.registration
@@ -42,11 +37,10 @@ class FrameMaker:
             settings.depth_to_image,
             settings.rectified,
             Transforms(),
-            self._warn,
+            warn,
         )
-        self._depth_alone = Calibration(
-            None, "depth", "auto", None, settings.rectified, Transforms(), self._warn
-        )
+        self._depth_alone = Calibration(None, "depth", "auto", None, settings.rectified, Transforms(), warn)
+        self._calibration.allow_guess(view)
         self._calibration.overrule(*files.infos)
         self._depth_alone.overrule(*files.infos)
 
@@ -63,21 +57,8 @@ class FrameMaker:
         image_view, depth_view = (
             None if a is None else View("", (a.shape[1], a.shape[0])) for a in (image, depth)
         )
-        if image_view and not depth_view and not self._files.image and self._guessed != image_view.size:
-            self._guess(image_view.size)
         camera, _ = (self._calibration if image_view else self._depth_alone).resolve(image_view, depth_view)
         depth = None if depth is None else rescaled(depth, self._scale)
         if isinstance(stamp, int):
             return Frame(stamp / SECOND, image, depth, camera, exact_stamp=stamp)
         return Frame(stamp, image, depth, camera)
-
-    def _guess(self, size: Size) -> None:
-        if self._view is None:
-            self._warn(
-                f"there is no calibration, so distances assume a lens {math.degrees(USUAL_VIEW):.0f} degrees "
-                "wide; give --camera for true ones"
-            )
-        focal = max(size) / 2 / math.tan((self._view or USUAL_VIEW) / 2)
-        matrix = pinhole_matrix(focal, focal, (size[0] - 1) / 2, (size[1] - 1) / 2)
-        self._calibration.state(CameraInfo("", size, matrix), None)
-        self._guessed = size

@@ -291,6 +291,19 @@ def test_the_viewers_file_holds_the_image_the_cloud_and_the_faces(run):
     assert [rows[name] for name in ("image", "cloud", "faces", "axes")] == [3] * 4
 
 
+def test_a_viewer_that_was_closed_costs_no_results(run, monkeypatch, capsys):
+    stream = pytest.importorskip("rerun").RecordingStream
+
+    def severed(_):
+        raise RuntimeError("connection severed")
+
+    monkeypatch.setenv("DISPLAY", "none")
+    monkeypatch.setattr(stream, "spawn", lambda self, **_: self.save("shown.rrd"))
+    monkeypatch.setattr(stream, "flush", severed)
+    assert run("clip", "--show", "-o", "a.csv") == 0
+    assert len(rows_of("a.csv")) == 4 and "viewer was closed" in capsys.readouterr().err
+
+
 def test_the_version_is_the_packages(capsys):
     with pytest.raises(SystemExit):
         main(["--version"])

@@ -282,3 +282,13 @@ def test_poses_are_interpolated_from_late_transforms_and_gaps_are_told(tmp_path)
     expected = 1 + np.interp(np.arange(16), np.arange(6) * 3, np.arange(6) % 2)
     assert [frame.camera_pose[0, 3] for frame in frames[:16]] == pytest.approx(expected)
     assert "'odom' to 'base' is late" in warnings and "8 of 30 frames have no pose in 'odom'" in warnings
+
+
+@pytest.mark.parametrize("focal", [None, 0.0])
+def test_an_uncalibrated_webcams_bag_gets_a_usual_lens(tmp_path, focal):
+    bag = Bag()
+    bag.image("/image_raw", 1, color(0), "bgr8")
+    if focal is not None:
+        bag.info("/camera_info", 1, focal)
+    (frame,), warnings = read(bag.write(tmp_path))
+    assert frame.camera.fx == pytest.approx(50.23, abs=0.01) and "65 degrees" in warnings

@@ -1,5 +1,8 @@
 """The image, the cloud and the faces in Rerun: live, or as a file for it to open."""
 
+import logging
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -30,6 +33,8 @@ from .result import Result, Write
 _CLOUD_POINTS = 40_000  # about as many as a laptop shows at 30 Hz
 _CAMERA = "world/camera"
 
+log = logging.getLogger(__name__)
+
 
 @contextmanager
 def viewer(path: Path | None = None) -> Iterator[Write]:
@@ -56,15 +61,27 @@ def viewer(path: Path | None = None) -> Iterator[Write]:
     try:
         if path:
             stream.save(path, default_blueprint=layout)
+        elif sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+            raise ValueError("--show needs a screen; write --out view.rrd, and open that in Rerun elsewhere")
         else:
             stream.spawn(default_blueprint=layout, hide_welcome_screen=True, memory_limit="25%")
-        stream.log(_CAMERA, rr.ViewCoordinates.RDF, static=True)
-        yield partial(_log, rr, stream)
-        stream.flush()
     except RuntimeError as error:
         raise OSError(f"Rerun: {error}") from None
+    try:
+        stream.log(_CAMERA, rr.ViewCoordinates.RDF, static=True)
+        yield partial(_log, rr, stream)
+        _flush(stream, path)
     finally:
         stream.disconnect()
+
+
+def _flush(stream: Any, path: Path | None) -> None:
+    try:
+        stream.flush()
+    except RuntimeError as error:
+        if path:
+            raise OSError(f"Rerun: {error}") from None
+        log.warning("the viewer was closed, or could not be reached")  # which must not cost the other outputs
 
 
 def _log(rr: Any, stream: Any, result: Result) -> None:

@@ -19,8 +19,6 @@ from .salvage import Record
 from .storage import TF_MESSAGE, BagStorage, Topic
 from .topics import ImageTopic, choose, describe
 
-BagOptions = SourceOptions
-
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 # Each publisher sends /tf_static once, but one driver repeats it without end.
@@ -58,6 +56,7 @@ class BagFrames:
             self.image_topic, self.depth_topic, settings, warn, patience=math.inf
         )
         calibration = self._assembler.calibration
+        calibration.allow_guess()
         calibration.overrule(*files.infos)
         own = (self._realsense.get(topic or "") for topic in (self.image_topic, self.depth_topic))
         calibration.state(*(stream.info() if stream else None for stream in own))

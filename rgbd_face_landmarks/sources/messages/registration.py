@@ -1,5 +1,6 @@
 """Decides whether depth is registered to the image, and finds the cameras and the transform if not."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from .transforms import MissingTransform, Pose, Transforms, pose_matrix
 
 REGISTRATIONS = ("auto", "registered", "unregistered")
 RECTIFIED = ("auto", "both", "image", "depth", "neither")
+USUAL_VIEW = math.radians(65)  # along the longer side, as of a phone or a webcam
 
 
 class NotCalibrated(ValueError):
@@ -78,9 +80,9 @@ class Calibration:
         self._given = None if depth_to_image is None else _as_matrix(depth_to_image)
         self._warn = warn
         self._transforms = transforms
-        self._linked: tuple[str, str] | None = (
-            None  # the image's and the depth's frame, if TF has to link them
-        )
+        self._may_guess = False
+        self._view: float | None = None
+        self._linked: tuple[str, str] | None = None  # the image's frame and the depth's, if TF links them
         self._published: Pose | None = None
         self._known: dict[tuple[View | None, View | None], tuple[Camera | Rig, str]] = {}
 
@@ -99,8 +101,9 @@ class Calibration:
         depth = depth if self._image.topic else depth or image
         self._image.given, self._depth.given, self._known = image, depth, {}
 
-    def add_static_transforms(self, message: Any) -> None:
-        self._transforms.add_static(message)
+    def allow_guess(self, view: float | None = None) -> None:
+        """An image alone may then lack a calibration. `view` is its lens's angle, where that is known."""
+        self._may_guess, self._view = True, view
 
     @property
     def needs_tf(self) -> bool:
@@ -112,19 +115,28 @@ class Calibration:
             self._known, self._linked, self._published = {}, None, None
             stream, view = (self._depth, depth) if image is None else (self._image, image)
             assert view is not None
-            camera = self._pair(image, depth) if image and depth else stream.camera(view.size)
+            camera = self._pair(image, depth) if image and depth else self._single(stream, view.size)
             self._known = {(image, depth): (camera, stream.frame_id(view))}
-            for name, given, seen in (
-                ("image", self._image.given, image),
-                ("depth", self._depth.given, depth),
-            ):
-                if given and seen and all(given.size) and not any(given.roi) and given.size != seen.size:
-                    self._warn(
-                        "the {}'s calibration is for {}x{}, and is scaled to {}x{}".format(
-                            name, *given.size, *seen.size
-                        )
-                    )
+            self._tell_scaling("image", self._image.given, image)
+            self._tell_scaling("depth", self._depth.given, depth)
         return self._known[image, depth]
+
+    def _single(self, stream: _Stream, size: Size) -> Camera:
+        # A webcam's driver sends zeros until the camera has been calibrated.
+        if not self._may_guess or stream is self._depth or (stream.info and stream.info.matrix[0]):
+            return stream.camera(size)
+        if self._view is None:
+            self._warn(
+                f"there is no calibration, so distances assume a lens {math.degrees(USUAL_VIEW):.0f} degrees "
+                "wide; give --camera for true ones"
+            )
+        focal = max(size) / 2 / math.tan((self._view or USUAL_VIEW) / 2)
+        return Camera(focal, focal, (size[0] - 1) / 2, (size[1] - 1) / 2)
+
+    def _tell_scaling(self, name: str, given: CameraInfo | None, view: View | None) -> None:
+        if given and view and all(given.size) and not any(given.roi) and given.size != view.size:
+            stated, actual = ("{}x{}".format(*size) for size in (given.size, view.size))
+            self._warn(f"the {name}'s calibration is for {stated}, and is scaled to {actual}")
 
     def _look_up(self) -> Pose | None:
         """Cameras are rigid, so the newest transform holds, however old it is."""
