@@ -9,7 +9,7 @@ from .detection.refiner import face_score
 from .detection.scan import TOO_NEAR
 from .landmarks.locating import observe
 from .pose.evidence import HOPELESS, SURE, UNSEEN, promise, weigh
-from .pose.fusion import fused_start
+from .pose.fusion import carried_on, fused_start
 from .pose.head import BLIND_FIT, GUIDED_FIT, NEXT_FIT, Head, new_head
 from .shot import Shot
 from .starts import Start
@@ -51,8 +51,11 @@ def _examine_in_the_light(
         head.state,
         start.by_depth,
     )
+    steady = last is not None and last.lit and math.isfinite(start.variance)
+    if last and steady:
+        head.pose = carried_on(last.pose, last.observed.rotation, from_image)
     observe(model, shot, head, reading, from_image)
-    head.fit(shape, NEXT_FIT if last and start.variance < 1 else GUIDED_FIT)
+    head.fit(shape, NEXT_FIT if steady else GUIDED_FIT)
     head.question = decision.SHOWN if head.coverage > LEAST_DEPTH else decision.WITHOUT_DEPTH
     odds, behind = _decide(model, head, ((start.judged, reading.odds, reading.error), start.mass, 0.0), last)
     if head.question == decision.SHOWN:

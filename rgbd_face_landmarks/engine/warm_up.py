@@ -17,6 +17,7 @@ from .landmarks.views import locate
 from .networks.frames import frame_of, upright_frame
 from .pipeline import settle
 from .pose.evidence import promise
+from .pose.fusion import carried_on
 from .pose.head_fit import SHAPE
 from .pose.points import seen_pose
 from .report import describe
@@ -76,6 +77,7 @@ def _fitting(model: Model) -> None:
 def _reading(model: Model) -> None:
     credulous, shot, picture = _credulous(model), checked_shot(IMAGE, DEPTH, CAMERA), picture_of(IMAGE)
     frame = frame_of(seen_pose(AHEAD, np.zeros(SHAPE), SAME_PLACE), 1.0)
+    carried_on(AHEAD, AHEAD, AHEAD)
     look_of(picture, CAMERA.lens, frame)
     reading = centred_reading(credulous.sight.reader, picture, CAMERA.lens, frame)
     start = Start(

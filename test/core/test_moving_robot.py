@@ -7,6 +7,7 @@ from scenes import alone, arrays, before_a_wall, clip, moved, seen_turned
 
 from rgbd_face_landmarks import Camera, FaceTracker, Rig
 from rgbd_face_landmarks.base.geometry.rotations import from_vector, to_vector
+from rgbd_face_landmarks.sources.folders.plain import read_folder
 
 CAMERA = clip()[0].camera
 EMPTY = before_a_wall()
@@ -244,3 +245,12 @@ def test_a_bad_camera_pose_is_refused(tracker):
     for pose in (np.eye(3), np.diag([2, 1, 1, 1]), np.diag([1, 1, -1, 1]), np.full((4, 4), np.nan)):
         with pytest.raises(ValueError, match="camera_pose"):
             tracker.track(*arrays(clip()[0]), 0.0, camera_pose=pose)
+
+
+def test_a_long_swing_does_not_drift(tracker, eval_data):
+    """A fit that restarts from the image's own pose in every frame slides 10 degrees off this man's face."""
+    frame = next(iter(read_folder(eval_data / "rooms/turning")))
+    still, turns = tracker.detect(*arrays(frame))[0], [about(0, 12 * np.cos(n / 3)) for n in range(45)]
+    results = play(tracker, (seen_turned(*arrays(frame), turn) for turn in turns), camera=frame.camera)
+    pairs = zip(turns, results, strict=True)
+    assert max(degrees_between(turn @ face.rotation, still.rotation) for turn, (face,) in pairs) < 3

@@ -34,12 +34,13 @@ def read_face(image: Array, reader: Network, lens: Array, frame: Array) -> Readi
     standardise(view)
     outputs = run(reader, view)[0, 0]
 
-    landmarks, middle = np.empty((COUNT, 2)), (READER_SIDE - 1) / 2
+    landmarks, middle, outside = np.empty((COUNT, 2)), (READER_SIDE - 1) / 2, 0
     for i in range(COUNT):
         u = middle + POINT_UNIT * outputs[sight.LANDMARKS + 2 * i]
         v = middle + POINT_UNIT * outputs[sight.LANDMARKS + 2 * i + 1]
         for k in range(2):
             landmarks[i, k] = warp[k, 0] * u + warp[k, 1] * v + warp[k, 2]
+        outside += not (0 <= landmarks[i, 0] < image.shape[1] and 0 <= landmarks[i, 1] < image.shape[0])
 
     metres, log_size = SHIFT_UNIT * READER_PIXEL, min(max(outputs[sight.LOG_SIZE], -0.5), 0.5)
     across, down = metres * outputs[sight.ACROSS], metres * outputs[sight.DOWN]
@@ -54,5 +55,5 @@ def read_face(image: Array, reader: Network, lens: Array, frame: Array) -> Readi
 
     roll = math.atan2(in_view[0, 2], -in_view[1, 2])
     offset = math.sqrt((across**2 + down**2) / 0.02**2 + (log_size / 0.17) ** 2 + (roll / 0.35) ** 2)
-    error = metres * math.exp(min(outputs[sight.LOG_ERROR], 2.0))
+    error = metres * math.exp(min(outputs[sight.LOG_ERROR], 2.0)) * (1 + 4 * (outside / COUNT) ** 2)
     return Reading(float(outputs[sight.SCORE]), landmarks, error, pose, frame_of(pose, 1.0), offset)

@@ -20,6 +20,7 @@ from ...model.stages import HeadModel
 # which the image shows the face to the right of and below where depth has it, and the shape's coefficients.
 TURN, SHIFT, SHAPE = 3, 6, 8  # where these start
 SHIFT_SPREAD = 0.005  # metres at the face: how far well calibrated cameras are out of register
+SHIFT_DRIFT = 0.001  # from frame to frame
 # A row of a schedule: the metres at which a depth point counts half, and the number of modes set free.
 TOLERANCE, FREE_MODES = range(2)
 # Rows (5, V) hold for each point: its residual's gradient in the face frame, the residual, and their weight.
@@ -236,11 +237,16 @@ def fit_head(
             if k < SHIFT:
                 normal[k, k] += 1e3 if k < TURN else 10.0  # keeps an unconstrained pose where it is
                 continue
-            # A large shift is a wrong calibration, and is then hardly held back.
-            unit = 1 / (SHIFT_SPREAD**2 + state[k] ** 2) if k < SHAPE else 1.0
-            held = memory if SHAPE <= k < SHAPE + head.identity_modes else 0.0
-            normal[k, k] += unit * (1 + held)
-            step[k] -= unit * (state[k] + held * (state[k] - start[k]))
+            if k < SHAPE:
+                # A large shift is a wrong calibration, and is then hardly held back. While the head only
+                # moves,
+                # the shift stays: it would take up what the start is out by, frame after frame.
+                unit = 1 / (SHIFT_SPREAD**2 + state[k] ** 2)
+                held = (SHIFT_DRIFT if size > SHAPE else 1e-5) ** -2 * (memory > 0)
+            else:
+                unit, held = 1.0, memory if k < SHAPE + head.identity_modes else 0.0
+            normal[k, k] += unit + held
+            step[k] -= unit * state[k] + held * (state[k] - start[k])
         factor(normal, size)
         solve(normal, size, step)
         nudge(pose, step)
