@@ -27,6 +27,11 @@ def test_a_photograph_is_the_way_up_that_viewers_show_it(tmp_path, orientation):
     assert frame.camera.fx == pytest.approx(48.07, abs=0.01) and frame.depth is None and not warnings
 
 
+def test_a_tiff_is_turned_only_once(tmp_path):
+    PIL.Image.fromarray(color(0)).save(tmp_path / "a.tif", tiffinfo={0x0112: 6})
+    assert np.array_equal(read(tmp_path / "a.tif")[0][0].image[..., ::-1], np.rot90(color(0), -1))
+
+
 def write_video(path, count=30):
     with av.open(str(path), "w", options={"movflags": "faststart"}) as video:
         stream = video.add_stream("png", 10)

@@ -30,9 +30,7 @@ _FILM_DIAGONAL = math.hypot(36, 24)
 
 def read_photograph(path: Path, options: SourceOptions, warn: Tell) -> Reader:
     image = read_image(path)
-    with PIL.Image.open(path) as file:
-        exif = file.getexif()
-        orientation, focal = exif.get(_ORIENTATION), exif.get_ifd(_EXIF_GROUP).get(_FOCAL_IN_35MM)
+    orientation, focal = _exif(path, warn)
     mirrored, turns = _UPRIGHT.get(orientation if isinstance(orientation, int) else 1, (False, 0))
     image = np.ascontiguousarray(np.rot90(image[:, ::-1] if mirrored else image, turns))
     maker = FrameMaker(
@@ -41,6 +39,19 @@ def read_photograph(path: Path, options: SourceOptions, warn: Tell) -> Reader:
     with located(path):
         frame = maker.frame(0, image, None)
     return Reader("a photograph", 1, lambda _: iter([frame]), still=True)
+
+
+def _exif(path: Path, warn: Tell) -> tuple[object, object]:
+    """The orientation that is still to be applied, and the focal length."""
+    try:
+        with PIL.Image.open(path) as file:
+            exif = file.getexif()
+            # OpenCV turns a TIFF by itself.
+            orientation = None if file.format == "TIFF" else exif.get(_ORIENTATION)
+            return orientation, exif.get_ifd(_EXIF_GROUP).get(_FOCAL_IN_35MM)
+    except Exception:  # Pillow lets many kinds through
+        warn(f"{path}: its EXIF data is damaged, so it is taken the way up that it is stored")
+        return None, None
 
 
 def _view(image: Array, focal: object) -> float | None:
