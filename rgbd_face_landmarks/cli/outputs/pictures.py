@@ -76,7 +76,7 @@ def video(form: Format, path: Path) -> Iterator[Write]:
             av.open(draft, "r") as source,
             av.open(f"file:{path.absolute()}", "w", form.container, options=flags) as target,
         ):
-            stream = target.add_stream_from_template(source.streams.video[0], opaque=True)
+            stream = target.add_stream_from_template(source.streams.video[0])
             stream.time_base = source.streams.video[0].time_base
             for packet in source.demux():
                 if packet.size:
