@@ -17,7 +17,7 @@ setup(
     package_data={"": ["*.npz", "*.yaml", "configs/*.yaml", "demo_clip/*.*", "demo_clip/*/*", "lists/*"]},
     install_requires=[
         "apsw",
-        "av>=14.2",
+        "av>=15",
         "backports.zstd; python_version < '3.14'",
         "lz4",
         "matplotlib>=3.5",

@@ -15,7 +15,6 @@ except AttributeError as error:
     ) from error
 
 from .compiling.cache import KernelCache
-from .files import CACHE as CACHE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

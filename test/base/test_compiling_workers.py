@@ -71,12 +71,13 @@ def test_a_killed_parent_leaves_no_worker_and_no_files(start, tmp_path):
         except OSError:
             return True
 
+    started = tmp_path / "started"
     with start("cache", "endless") as parent:
         try:
-            wait_for(lambda: (tmp_path / "started").exists() and (tmp_path / "started").read_text())
+            wait_for(lambda: parent.poll() is not None or (started.exists() and started.read_text()))
         finally:
             parent.send_signal(signal.SIGKILL)
-    worker = int((tmp_path / "started").read_text())
+    worker = int(started.read_text())
     assert worker != parent.pid
     wait_for(lambda: has_ended(worker))
     assert not list((tmp_path / "tmp").iterdir())
