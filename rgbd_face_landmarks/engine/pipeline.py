@@ -7,15 +7,19 @@ from ..model import decision
 from ..model.stages import WholeModel
 from .detection.refiner import face_score
 from .detection.scan import TOO_NEAR
+from .features.parts import read_parts
+from .landmarks.carrying import carried_landmarks
 from .landmarks.locating import observe
 from .pose.evidence import HOPELESS, SURE, UNSEEN, promise, weigh
 from .pose.fusion import carried_on, fused_start
-from .pose.head import BLIND_FIT, GUIDED_FIT, NEXT_FIT, Head, new_head
+from .pose.head import BLIND_FIT, GUIDED_FIT, NEXT_FIT, RIGID_FIT, Head, new_head
+from .pose.head_fit import Observed
 from .shot import Shot
 from .starts import Start
 
 FIT_GAINS = 0.1  # the most that a fit usually adds to the verifier's score
 SMALLEST, LARGEST = 0.6, 1.35  # beside the mean face: from an infant's up
+LOWER_LIP = 66
 LEAST_DEPTH = 0.25  # the share of a face that must have depth, for depth to say anything
 
 
@@ -28,7 +32,9 @@ def settle(model: WholeModel, shot: Shot, starts: Iterable[Start], last: Head | 
             if last
             else new_head(model.detector.head, start.window, start.pose)
         )
-        examine = _examine_in_the_dark if start.reading is None else _examine_in_the_light
+        examine = (
+            _examine_in_the_light if start.reading else _carry_on if start.carried else _examine_in_the_dark
+        )
         if (odds := examine(model, shot, start, head, last)) > most:
             best, most = head, odds
         if most > min(SURE, start.promise - 0.5):
@@ -51,13 +57,14 @@ def _examine_in_the_light(
         head.state,
         start.by_depth,
     )
-    steady = last is not None and last.lit and math.isfinite(start.variance)
-    if last and steady:
+    seen_before = last is not None and last.lit and math.isfinite(start.variance)
+    if last and seen_before:
         head.pose = carried_on(last.pose, last.observed.rotation, from_image)
     observe(model, shot, head, reading, from_image)
-    head.fit(shape, NEXT_FIT if steady else GUIDED_FIT)
+    head.fit(shape, NEXT_FIT if seen_before else GUIDED_FIT)
     head.question = decision.SHOWN if head.coverage > LEAST_DEPTH else decision.WITHOUT_DEPTH
-    odds, behind = _decide(model, head, ((start.judged, reading.odds, reading.error), start.mass, 0.0), last)
+    head.image = start.judged, reading.odds, reading.error
+    odds, behind = _decide(model, head, (head.image, start.mass, 0.0), last)
     if head.question == decision.SHOWN:
         return odds if SMALLEST < head.size < LARGEST else -math.inf
     if last:
@@ -67,6 +74,33 @@ def _examine_in_the_light(
     return (
         odds if not shot.depth.size or (head.pose.item(2, 3) < TOO_NEAR and math.isnan(behind)) else -math.inf
     )
+
+
+def _carry_on(model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None) -> float:
+    """A third of the cost of a reading. Whatever it is not sure of, it leaves to one."""
+    assert last is not None and shot.picture is not None
+    shape, was = model.detector.head, last.observed
+    head.pose, head.age, head.unread, head.size, head.image = (
+        start.pose.copy(),
+        last.age,
+        last.unread + 1,
+        last.size,
+        last.image,
+    )
+    head.fit(shape, RIGID_FIT)
+    landmarks, own, gently = carried_landmarks(shape, head.state, was, (last.pose, start.pose, head.pose))
+    if not gently or head.coverage < last.coverage - 0.1:
+        return -math.inf
+    head.parts = read_parts(model.features, shot.picture, landmarks)
+    if False in head.parts.seen.tolist():
+        return -math.inf
+    head.observed = Observed(
+        head.parts.landmarks, was.shown, was.error, own, was.turn_error, was.lens, was.depth_to_image
+    )
+    if math.dist(head.parts.landmarks[LOWER_LIP].tolist(), landmarks[LOWER_LIP].tolist()) > 1:
+        head.fit(shape, NEXT_FIT[1:])  # the jaw has moved
+    head.question = decision.SHOWN
+    return _decide(model, head, (head.image, start.mass, 0.0), last)[0]
 
 
 def _examine_in_the_dark(model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None) -> float:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..base.arrays import Array
 from ..base.geometry.depth import Window, window_around
 from ..base.geometry.linear import compose, undo
-from ..model.decision import SHOWN
+from ..model.decision import SHOWN, WITHOUT_DEPTH
 from ..model.network import Network
 from ..model.stages import WholeModel
 from .detection.judge import judge_around
@@ -18,7 +18,7 @@ from .detection.refiner import face_score, refine_pose, turned
 from .landmarks.reader import Reading, read_face
 from .networks.frames import frame_of, upright_frame
 from .pose.evidence import HOPELESS, SURE, USUAL_MASS, depth_variance, promise
-from .pose.head import Head
+from .pose.head import ALL_SHOWN, Head
 from .pose.points import seen_pose
 from .shot import Shot
 
@@ -31,6 +31,7 @@ BLACK, DIM, PLAIN = (
 # Votes lean towards a frontal face in the middle of the hair. Yaw and pitch to the ray, and metres to the
 # side:
 OTHER_TURNS = ((0, 0.7, 0), (0, -0.7, 0), (0.4, 0, 0.02), (-0.4, 0, -0.02), (0.9, 0, 0), (-0.9, 0, 0))
+READ_EVERY, DEPTH_LEADS = 4, 1.5  # frames, for a calm face within so many metres
 TRACK_VARIANCE = 3 * math.radians(5) ** 2
 
 
@@ -45,13 +46,14 @@ class Start(NamedTuple):
     reading: Reading | None = None
     judged: float = 0.0  # the judge's log-odds
     by_depth: bool = False  # whether depth places the head, and the image only shows it
+    carried: bool = False  # whether the last frame's reading still stands
     promise: float = math.inf  # the most log-odds that this start, or any after it, can come to
 
 
 def centred_reading(reader: Network, picture: Array, lens: Array, frame: Array) -> Reading:
     for _ in range(MAX_READINGS):
         reading = read_face(picture, reader, lens, frame)
-        if reading.offset < 1 or reading.odds < 2 * HOPELESS:
+        if reading.offset < 1 or reading.odds < HOPELESS:
             break
         frame = reading.frame
     return reading
@@ -126,20 +128,45 @@ def at_sighting(model: WholeModel, shot: Shot, frame: Array, judged: float) -> I
     """For a face that the judge saw in the image itself."""
     assert shot.picture is not None
     reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
-    if reading.odds > HOPELESS:
+    image = judged, reading.odds, reading.error
+    if (
+        promise(model.decision.weights, WITHOUT_DEPTH, frame.item(2, 3), image, USUAL_MASS, 0.0)
+        > HOPELESS / 2
+    ):
         pose = undo(shot.depth_to_image, reading.pose)
         yield Start(pose, window_around(shot.depth, shot.depth_lens, pose), reading=reading, judged=judged)
 
 
-def at_track(model: WholeModel, shot: Shot, last: Head, expected: Array, roll: float) -> Iterator[Start]:
-    """For a head that was seen a frame ago."""
+def _may_carry(model: WholeModel, last: Head) -> bool:
+    """Only where depth gives the pose, and eyes and mouth vouch for the face."""
+    return (
+        last.unread < READ_EVERY - 1
+        and last.age > 2
+        and last.observed.shown is ALL_SHOWN
+        and last.parts is not None
+        and last.coverage > 0.7
+        and last.pose.item(2, 3) < DEPTH_LEADS
+        and model.shares.landmarks < 1
+    )
+
+
+def at_track(
+    model: WholeModel, shot: Shot, last: Head, expected: Array, roll: float, calm: bool = False
+) -> Iterator[Start]:
+    """For a head that was seen a frame ago. It is `calm` if that was just now, and it has hardly moved."""
     window = window_around(shot.depth, shot.depth_lens, expected)
     if shot.picture is not None:
+        if calm and _may_carry(model, last):
+            yield Start(expected, window, carried=True)
         frame = frame_of(seen_pose(expected, last.state, shot.depth_to_image), last.size)
         if last.lit:
             reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
             if reading.odds > HOPELESS:
-                yield Start(expected, window, TRACK_VARIANCE, reading=reading, judged=reading.odds)
+                # Where the reader is sure, no other start would show the face better.
+                most = 0.5 if reading.odds > SURE else math.inf
+                yield Start(
+                    expected, window, TRACK_VARIANCE, reading=reading, judged=reading.odds, promise=most
+                )
         # The judge reaches further, after a jerk.
         judged, frame, light, contrast = judge_around(shot.picture, model.sight.judge, shot.image_lens, frame)
         if judged > model.decision.least_judged:

@@ -13,6 +13,7 @@ from .alignment import align_in_box
 from .detection.judge import judge_around
 from .detection.refiner import turned
 from .finding import Wanted, find_faces
+from .landmarks.carrying import carried_landmarks
 from .landmarks.views import locate
 from .networks.frames import frame_of, upright_frame
 from .pipeline import settle
@@ -85,6 +86,7 @@ def _reading(model: Model) -> None:
     )
     if head := settle(credulous, shot, [start]):
         describe(credulous, shot, head, 0)
+        carried_landmarks(credulous.detector.head, head.state, head.observed, (AHEAD, AHEAD, AHEAD))
 
 
 def warm_up(model: Model) -> None:

@@ -7,6 +7,8 @@ from scenes import alone, arrays, before_a_wall, clip, moved, seen_turned
 
 from rgbd_face_landmarks import Camera, FaceTracker, Rig
 from rgbd_face_landmarks.base.geometry.rotations import from_vector, to_vector
+from rgbd_face_landmarks.engine import starts
+from rgbd_face_landmarks.engine.landmarks.reader import read_face
 from rgbd_face_landmarks.sources.folders.plain import read_folder
 
 CAMERA = clip()[0].camera
@@ -137,11 +139,11 @@ def test_someone_who_looks_different_does_not_inherit_an_id(tracker):
 def test_the_nearest_face_takes_a_place_and_keeps_it(tracker):
     far, near = [person(x, -60, 2.6) for x in (-400, 640)], person(factor=1.3, down=60)
     tracker.max_faces = 2
-    results = play(tracker, [before_a_wall(*far)] * 2 + [before_a_wall(*far, near)] * 7)
+    results = play(tracker, [before_a_wall(*far)] * 2 + [before_a_wall(*far, near)] * 9)
     assert [face.position[2] < 1.3 for face in results[1]] == [False, False]
     assert [face.position[2] < 1.3 for face in results[-1]] == [True, False]
     tracker.max_faces = 1
-    assert ids([tracker.track(*before_a_wall(*far, near), CAMERA, 0.3)]) == [[3]]
+    assert ids([tracker.track(*before_a_wall(*far, near), CAMERA, 0.37)]) == [[3]]
 
 
 def rolled(quarters):
@@ -254,3 +256,16 @@ def test_a_long_swing_does_not_drift(tracker, eval_data):
     results = play(tracker, (seen_turned(*arrays(frame), turn) for turn in turns), camera=frame.camera)
     pairs = zip(turns, results, strict=True)
     assert max(degrees_between(turn @ face.rotation, still.rotation) for turn, (face,) in pairs) < 3
+
+
+def test_a_calm_face_is_read_less_often_but_never_misses_a_change(tracker, monkeypatch):
+    image, depth = shot = before_a_wall(person(factor=1.0))
+    expected, readings = tracker.detect(*shot, CAMERA)[0], []
+    monkeypatch.setattr(starts, "read_face", lambda *arguments: readings.append(1) or read_face(*arguments))
+    results = play(tracker, [shot] * 20)
+    assert len(readings) < 12
+    assert max(np.abs(face.landmarks - expected.landmarks)[17:].mean() for (face,) in results) < 0.7
+    for wait in range(4):
+        tracker.reset()
+        dark = play(tracker, [shot] * (6 + wait) + [(image // 100, depth)])[-1]
+        assert [(face.id, face.eye_openness) for face in dark] == [(wait + 2, None)]

@@ -31,14 +31,15 @@ LEAST_TURN_ERROR, TURN_PER_METRE = 0.025, 12.0
 FERNS_TURN_ERROR = 0.15
 LEAST_FOR_CASCADE = 18.0  # pixels between the eyes; the reader sees all that there is of a smaller face
 UNSURE, SURE = 0.3, 0.8  # the verifier's scores between which the cascade's result gains its share
-CASCADE_EVERY = 6  # frames of a track; what the cascade adds to the reader is mostly the person's own
+SKIPPED_STAGES = 2  # of the shipped cascade: they find a face that the reader has placed already
+CASCADE_EVERY = 6  # readings of a track; what the cascade adds to the reader is mostly the person's own
 # Which points are shown, for each answer to "is the right eye, the left eye, the mouth seen?"
 _SHOWN = {
     seen: ~np.isin(
         np.arange(COUNT), [i for part, yes in zip(PART_POINTS, seen, strict=True) if not yes for i in part]
     )
     for seen in np.ndindex(2, 2, 2)
-}
+} | {(1, 1, 1): ALL_SHOWN}
 
 
 def trust_in(score: float) -> float:
@@ -86,9 +87,11 @@ def _by_ferns(
         x, y, z = from_image[:, 3].tolist()
         seen = compose(frame_at(x, y, z, quarters * math.pi / 2), upright)
         fuse(from_image, seen, model.shares.rotation)
-    shape = locate(
-        model.landmarker, pixels, aligned_starts(model.landmarker, 1, rotation, guide), view_yaw(rotation)
+    starts, skipped = (
+        aligned_starts(model.landmarker, 1, rotation, guide),
+        SKIPPED_STAGES * (model.shares.landmarks < 1),
     )
+    shape = locate(model.landmarker, pixels, starts, view_yaw(rotation), skipped)
     share = model.shares.landmarks * trust_in(judge(model.image_verifier, pixels, shape))
     return crop.to_image(_turned(shape, -quarters)), share
 

@@ -12,6 +12,7 @@ from ...base.kernels import kernel
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel
 from ..features.parts import Parts
+from .evidence import UNSEEN
 from .head_fit import SHAPE, Observed, fit_head
 
 ALL = 1000
@@ -26,6 +27,7 @@ LEAST_COVERAGE = 0.15  # with depth on less of a face than this, its range comes
 FIRST_FIT = np.array([(0.015, 0), (0.010, 1), (0.008, 6), (0.006, ALL), (0.005, ALL), (0.005, ALL)])
 BLIND_FIT = np.vstack([FIRST_FIT, [(0.004, ALL), (0.004, ALL)]])  # depth alone settles slowly
 GUIDED_FIT = np.array([(0.015, 1), (0.009, 6), (0.006, ALL), (0.005, ALL)])  # with landmarks
+RIGID_FIT = np.array([(0.012, 0), (0.006, 0)])
 NEXT_FIT = np.array([(0.009, 0), (0.005, ALL)])  # a tracked head's shape settles over frames
 
 
@@ -39,10 +41,12 @@ class Head:
     observed: Observed = BLIND
     memory: float = 0.0  # how firmly earlier frames have settled its shape
     size: float = 1.0  # as the image shows it at depth's range, beside the mean face
-    age: int = 0  # the frames before this one in which the image showed it
+    age: int = 0  # the readings of it before this one
     offsets: Array = field(
         default_factory=lambda: NO_OFFSETS
     )  # what the cascade adds to the reader's landmarks
+    unread: int = 0  # the frames since the last reading
+    image: tuple[float, float, float] = UNSEEN  # that reading's scores
     parts: Parts | None = None
     coverage: float = 0.0  # the share of the face that has depth near it
     covariance: Array = field(init=False)  # (6, 6), once fitted

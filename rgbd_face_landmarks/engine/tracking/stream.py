@@ -25,12 +25,13 @@ from .registration import Registration
 from .smoothing import OneEuro
 from .tracks import Track, Tracks
 
-SEARCH_EVERY = 5  # frames, while faces are tracked
+SEARCH_EVERY = 5  # frames, while faces are tracked; twice as many with all places taken
 LEARN_EVERY = 15  # frames, after the first second
 SLOW = 0.12  # seconds; frames that lie further apart are each searched
 # Frames between searches at another quarter turn, without faces and with: all three are tried within 30.
 OTHER_ROLL_EVERY, OTHER_ROLL_AMONG_FACES = 7, 10
 OTHER_ROLL_CONFIDENCE = 0.9  # few people lie down, and few cameras are on their side
+CALM_INTERVAL, CALM_MOVE = 0.05, 0.012  # seconds and metres between frames
 LEAP, LEAP_PER_SECOND = 0.13, 0.5  # metres from where a head should be
 TIME_TO_SWAP = 0.4  # seconds between frames, in which someone else could step into a face's place
 NEARER_BY = 0.15  # metres, to take the place of a tracked face
@@ -96,7 +97,8 @@ class Stream:
         if self._registration.correction is not None and shot.picture is not None and shot.depth.size:
             shot = shot._replace(depth_to_image=compose(self._registration.correction, shot.depth_to_image))
 
-        tracks.forget(remember_for)
+        if tracks.lost:
+            tracks.forget(remember_for)
         tracks.keep_nearest(wanted.faces)
         tracks.keep({t: head for t in tracks.live if (head := self._follow(shot, t, wanted, interval))})
         missing = [
@@ -104,8 +106,8 @@ class Stream:
         ]
         due = self._frame >= self._next_search or interval > SLOW
         if due or not tracks.live or (missing and len(tracks.live) < wanted.faces):
-            self._next_search = self._frame + SEARCH_EVERY
             self._search(shot, wanted)
+            self._next_search = self._frame + SEARCH_EVERY * (1 + (len(tracks.live) >= wanted.faces))
         if self._frame == 0 and find_roll and quarters_of(wanted.roll) and not tracks.live:
             self._search(shot, wanted._replace(roll=0.0))  # the fixed frame's z may not be up
         every = OTHER_ROLL_AMONG_FACES if tracks.live else OTHER_ROLL_EVERY
@@ -137,9 +139,9 @@ class Stream:
 
     def _follow(self, shot: Shot, track: Track, wanted: Wanted, interval: float) -> Head | None:
         """A head that has leapt, or looks different, is left to the search, which weighs every claim."""
-        head = settle(
-            self.model, shot, at_track(self.model, shot, track.head, track.expected, wanted.roll), track.head
-        )
+        calm = interval < CALM_INTERVAL and gap(track.expected, track.head.pose) < CALM_MOVE
+        starts = at_track(self.model, shot, track.head, track.expected, wanted.roll, calm)
+        head = settle(self.model, shot, starts, track.head)
         if not (head and wanted.accepts(head)):
             return None
         if (

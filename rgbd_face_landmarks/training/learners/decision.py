@@ -39,6 +39,7 @@ class DecisionSettings:
     scenes: int = 2500
     portraits: int = 4000
     missed: float = 0.004  # the share of faces that may fail each of the bars before the decision
+    missed_by_scans: float = 0.03  # which pay for a low bar at every place in the image
     # How many times as much a false face weighs as a missed one. Real rooms hold fewer faces than rendered
     # ones.
     caution: float = 3.0
@@ -118,14 +119,14 @@ def learn_decision(heads: Arrays, settings: DecisionSettings) -> Decision:
         columns = list(WEIGHED[question])
         weights[question, columns] = _logistic(values[rows][:, columns], truth[rows] == FACE, caution)
 
-    def least(question: int, rows: Array, scores: Array) -> float:
+    def least(question: int, rows: Array, scores: Array, missed: float = settings.missed) -> float:
         passing = scores[rows & (truth == FACE) & (values @ weights[question] > 0)]
-        return float(np.quantile(passing, settings.missed)) if len(passing) else 0.0
+        return float(np.quantile(passing, missed)) if len(passing) else 0.0
 
     log_mass = values[:, terms.MASS] + np.log(USUAL_MASS)
     return Decision(
         weights,
         least(SHOWN, lit, values[:, terms.JUDGED] + log_mass),
-        least(WITHOUT_DEPTH, lit, values[:, terms.JUDGED]),
+        least(WITHOUT_DEPTH, lit, values[:, terms.JUDGED], settings.missed_by_scans),
         float(np.exp(least(IN_THE_DARK, ~lit, log_mass))),
     )

@@ -1,0 +1,43 @@
+"""Between two readings of a near face, depth alone moves its landmarks, and only eyes and mouth are read."""
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.geometry.lens import to_pixel
+from ...base.geometry.linear import compose, step_between, transform, undo
+from ...base.kernels import I64, kernel
+from ...model.scheme import COUNT
+from ...model.stages import HeadModel
+from ..pose.head_fit import Observed, shape_of
+from ..pose.points import seen_pose
+
+# How far depth may correct the expected pose, in metres and radians, and still be trusted to have caught up.
+MOST_MOVE, MOST_TURN = 0.008, 0.08
+
+
+@kernel
+def carried_landmarks(
+    shape: HeadModel, state: Array, last: Observed, poses: tuple[Array, Array, Array]
+) -> tuple[Array, Array, bool]:
+    """The `last` frame's landmarks and image pose, moved with the head; and whether it moved gently.
+
+    `poses` are the head's in the last frame, as it was expected in this one, and as depth has it.
+    """
+    before, expected, pose = poses
+    points, landmarks = shape_of(shape, state, I64(COUNT)), np.empty((COUNT, 2))
+    then, now = seen_pose(before, state, last.depth_to_image), seen_pose(pose, state, last.depth_to_image)
+    for i in range(COUNT):
+        point = float(points[0, i]), float(points[1, i]), float(points[2, i])
+        start, end = (
+            to_pixel(last.lens, *transform(then, *point)),
+            to_pixel(last.lens, *transform(now, *point)),
+        )
+        for k in range(2):
+            landmarks[i, k] = last.landmarks[i, k] + end[k] - start[k]
+    step = step_between(expected, pose)
+    moved, turned = step[0] ** 2 + step[1] ** 2 + step[2] ** 2, step[3] ** 2 + step[4] ** 2 + step[5] ** 2
+    return (
+        landmarks,
+        compose(pose, undo(before, last.rotation)),
+        moved < MOST_MOVE**2 and turned < MOST_TURN**2,
+    )
