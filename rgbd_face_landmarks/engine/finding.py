@@ -10,7 +10,7 @@ from ..base.geometry.linear import compose, undo
 from ..base.limits import MAX_CANDIDATES
 from ..model.stages import WholeModel
 from .detection.patches import coarse_grid
-from .detection.scan import TOO_NEAR, has_room_for_a_near_face, scan
+from .detection.scan import TOO_NEAR, has_room_for_a_near_face, may_be_too_near, scan
 from .detection.search import heads_in_grid
 from .pipeline import settle
 from .pose.head import Head, skull_gap
@@ -67,8 +67,9 @@ def _candidates(
         for frame, judged in scan(
             shot.picture, model.sight.judge, shot.image_lens, farthest, quarters, least, turn
         ):
-            if frame.item(2, 3) < 1.3 * farthest:
-                yield undo(shot.depth_to_image, frame), at_sighting(model, shot, frame, judged)
+            place = undo(shot.depth_to_image, frame)
+            if frame.item(2, 3) < 1.3 * farthest and (grid is None or may_be_too_near(grid, place)):
+                yield place, at_sighting(model, shot, frame, judged)
     if grid:
         poses, masses = heads_in_grid(model.detector.forest, grid, wanted.max_distance, quarters)
         if not len(poses):

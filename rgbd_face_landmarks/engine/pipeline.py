@@ -8,7 +8,7 @@ from ..model.stages import WholeModel
 from .detection.refiner import face_score
 from .detection.scan import TOO_NEAR
 from .features.parts import read_parts
-from .landmarks.carrying import carried_landmarks
+from .landmarks.carrying import MOST_SURPRISE, carried_landmarks, surprises
 from .landmarks.locating import observe
 from .pose.evidence import HOPELESS, SURE, UNSEEN, promise, weigh
 from .pose.fusion import carried_on, fused_start
@@ -19,7 +19,6 @@ from .starts import Start
 
 FIT_GAINS = 0.1  # the most that a fit usually adds to the verifier's score
 SMALLEST, LARGEST = 0.6, 1.35  # beside the mean face: from an infant's up
-LOWER_LIP = 66
 LEAST_DEPTH = 0.25  # the share of a face that must have depth, for depth to say anything
 
 
@@ -60,13 +59,16 @@ def _examine_in_the_light(
     seen_before = last is not None and last.lit and math.isfinite(start.variance)
     if last and seen_before:
         head.pose = carried_on(last.pose, last.observed.rotation, from_image)
+    else:
+        head.memory = 0.0
     observe(model, shot, head, reading, from_image)
     head.fit(shape, NEXT_FIT if seen_before else GUIDED_FIT)
     head.question = decision.SHOWN if head.coverage > LEAST_DEPTH else decision.WITHOUT_DEPTH
     head.image = start.judged, reading.odds, reading.error
     odds, behind = _decide(model, head, (head.image, start.mass, 0.0), last)
     if head.question == decision.SHOWN:
-        return odds if SMALLEST < head.size < LARGEST else -math.inf
+        slipped = seen_before and _has_slipped(head, behind)
+        return odds if SMALLEST < head.size < LARGEST and not slipped else -math.inf
     if last:
         # Depth can lag behind the image. But if it shows something in front, the face is someone else's.
         return -math.inf if behind < 0 and last.has_depth else odds
@@ -92,15 +94,25 @@ def _carry_on(model: WholeModel, shot: Shot, start: Start, head: Head, last: Hea
     if not gently or head.coverage < last.coverage - 0.1:
         return -math.inf
     head.parts = read_parts(model.features, shot.picture, landmarks)
-    if False in head.parts.seen.tolist():
+    eyes, lip = surprises(landmarks, head.parts.landmarks)
+    if eyes > MOST_SURPRISE or False in head.parts.seen.tolist():
         return -math.inf
     head.observed = Observed(
         head.parts.landmarks, was.shown, was.error, own, was.turn_error, was.lens, was.depth_to_image
     )
-    if math.dist(head.parts.landmarks[LOWER_LIP].tolist(), landmarks[LOWER_LIP].tolist()) > 1:
+    if lip > MOST_SURPRISE:
         head.fit(shape, NEXT_FIT[1:])  # the jaw has moved
     head.question = decision.SHOWN
-    return _decide(model, head, (head.image, start.mass, 0.0), last)[0]
+    odds, behind = _decide(model, head, (head.image, start.mass, 0.0), last)
+    return -math.inf if _has_slipped(head, behind) else odds
+
+
+def _has_slipped(head: Head, behind: float) -> bool:
+    """A fit that goes on from the last one can come to rest beside the face.
+
+    The next start is a fresh one.
+    """
+    return abs(behind) > 0.015 + 0.005 * head.pose.item(2, 3) ** 2
 
 
 def _examine_in_the_dark(model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None) -> float:

@@ -5,15 +5,18 @@ import numpy as np
 from ..base.compiling.workers import run_compiled
 from ..base.geometry.camera import Camera
 from ..base.geometry.depth import millimetres, window_around
+from ..base.geometry.linear import squared_up, undo
 from ..base.geometry.rotations import FACING_CAMERA
 from ..model.decision import ONE
 from ..model.stages import SIZE, Model, WholeModel
 from ..model.storage import whole
 from .alignment import align_in_box
 from .detection.judge import judge_around
+from .detection.patches import coarse_grid
 from .detection.refiner import turned
+from .detection.scan import may_be_too_near
 from .finding import Wanted, find_faces
-from .landmarks.carrying import carried_landmarks
+from .landmarks.carrying import carried_landmarks, surprises
 from .landmarks.views import locate
 from .networks.frames import frame_of, upright_frame
 from .pipeline import settle
@@ -59,6 +62,7 @@ def _searching(model: Model) -> None:
     )
     judge_around(picture_of(IMAGE), credulous.sight.judge, CAMERA.lens, upright_frame(AHEAD, 0.0))
     promise(credulous.decision.weights, 0, 1.0, (0.0, 0.0, 1.0), 1.0, 0.0)
+    may_be_too_near(coarse_grid(DEPTH, CAMERA.lens), squared_up(undo(AHEAD, AHEAD)))
     CAMERA.rays(CAMERA.project((0, 0, 1)))
 
 
@@ -84,6 +88,7 @@ def _reading(model: Model) -> None:
     start = Start(
         AHEAD, window_around(DEPTH, CAMERA.lens, AHEAD), reading=reading._replace(pose=AHEAD, error=0.002)
     )
+    surprises(reading.landmarks, reading.landmarks)
     if head := settle(credulous, shot, [start]):
         describe(credulous, shot, head, 0)
         carried_landmarks(credulous.detector.head, head.state, head.observed, (AHEAD, AHEAD, AHEAD))

@@ -27,7 +27,7 @@ def test_the_lights_going_out_does_not_end_a_track(tracker, frames):
     results = play(tracker, frames[0].camera, shots)
     assert ids(results) == [[1]] * len(frames)
     assert np.abs(results[14][0].landmarks - results[15][0].landmarks).mean() < 2.5
-    assert results[10][0].confidence < results[3][0].confidence
+    assert results[10][0].eye_openness is None and results[3][0].eye_openness is not None
 
 
 @pytest.mark.parametrize("lost_share", [0.5, 1.0])

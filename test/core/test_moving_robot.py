@@ -269,3 +269,16 @@ def test_a_calm_face_is_read_less_often_but_never_misses_a_change(tracker, monke
         tracker.reset()
         dark = play(tracker, [shot] * (6 + wait) + [(image // 100, depth)])[-1]
         assert [(face.id, face.eye_openness) for face in dark] == [(wait + 2, None)]
+
+
+def test_rotations_stay_rotations_over_a_long_run_with_rounded_calibrations(tracker):
+    rounded = about(2, 0.3).round(3)
+    results = play(
+        tracker,
+        [before_a_wall(person())] * 200,
+        camera=Rig(CAMERA, CAMERA, rounded),
+        poses=[as_pose(rounded)] * 200,
+    )
+    assert ids(results) == [[1]] * 200
+    assert results[-1][0].rotation.T @ results[-1][0].rotation == pytest.approx(np.eye(3), abs=1e-3)
+    assert np.abs(results[-1][0].landmarks - results[0][0].landmarks).max() < 1.5

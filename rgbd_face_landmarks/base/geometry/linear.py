@@ -75,6 +75,14 @@ def pose_of_axes(forward: tuple[float, float, float], up: tuple[float, float, fl
 
 
 @kernel
+def squared_up(pose: Array) -> Array:
+    """With its axes at right angles again. Products of poses that feed themselves multiply their errors."""
+    square = pose_of_axes((pose[0, 0], pose[1, 0], pose[2, 0]), (pose[0, 2], pose[1, 2], pose[2, 2]))
+    square[0, 3], square[1, 3], square[2, 3] = pose[0, 3], pose[1, 3], pose[2, 3]
+    return square
+
+
+@kernel
 def nudge(pose: Array, step: Array) -> None:
     """Move a pose in place by `step[:3]` and turn it by the rotation vector `step[3:6]`, in its own frame."""
     x, y, z = step[3], step[4], step[5]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.lens import FX, FY, to_ray
+from ...base.geometry.lens import FX, FY, to_pixel, to_ray
 from ...base.kernels import kernel
 from ...model.network import Network
 from ...model.sight import CELL, CELL_SIGHT, JUDGE_PIXEL
@@ -91,3 +91,16 @@ def has_room_for_a_near_face(grid: Grid) -> bool:
             if wide >= 4:
                 return True
     return False
+
+
+@kernel
+def may_be_too_near(grid: Grid, place: Array) -> bool:
+    """Whether most of the middle of a face at a pose has no depth from well beyond TOO_NEAR."""
+    beyond = 0
+    for i in range(25):
+        u, v = to_pixel(
+            grid.lens, place[0, 3] + 0.015 * (i % 5 - 2), place[1, 3] + 0.015 * (i // 5 - 2), place[2, 3]
+        )
+        if 0 <= u < grid.depth.shape[1] - 1 and 0 <= v < grid.depth.shape[0] - 1:
+            beyond += 1200 * TOO_NEAR < grid.depth[int(v + 0.5), int(u + 0.5)] < NO_DEPTH
+    return beyond < 12

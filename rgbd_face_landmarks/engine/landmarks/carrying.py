@@ -1,5 +1,7 @@
 """Between two readings of a near face, depth alone moves its landmarks, and only eyes and mouth are read."""
 
+import math
+
 import numpy as np
 
 from ...base.arrays import Array
@@ -8,11 +10,14 @@ from ...base.geometry.linear import compose, step_between, transform, undo
 from ...base.kernels import I64, kernel
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel
+from ..features.parts import face_axis
 from ..pose.head_fit import Observed, shape_of
 from ..pose.points import seen_pose
 
 # How far depth may correct the expected pose, in metres and radians, and still be trusted to have caught up.
 MOST_MOVE, MOST_TURN = 0.008, 0.08
+MOST_SURPRISE = 0.0015  # metres
+LOWER_LIP = 66
 
 
 @kernel
@@ -41,3 +46,14 @@ def carried_landmarks(
         compose(pose, undo(before, last.rotation)),
         moved < MOST_MOVE**2 and turned < MOST_TURN**2,
     )
+
+
+@kernel
+def surprises(carried: Array, read: Array) -> tuple[float, float]:
+    """The metres by which the eyes' corners, and the lower lip, were read beside where they were carried."""
+    across = down = 0.0
+    for i in (36, 39, 42, 45):
+        across, down = across + read[i, 0] - carried[i, 0], down + read[i, 1] - carried[i, 1]
+    per_metre = abs(face_axis(carried, 1.0)) + 1e-9
+    lip = math.hypot(read[LOWER_LIP, 0] - carried[LOWER_LIP, 0], read[LOWER_LIP, 1] - carried[LOWER_LIP, 1])
+    return math.hypot(across, down) / 4 / per_metre, lip / per_metre

@@ -56,4 +56,5 @@ def read_face(image: Array, reader: Network, lens: Array, frame: Array) -> Readi
     roll = math.atan2(in_view[0, 2], -in_view[1, 2])
     offset = math.sqrt((across**2 + down**2) / 0.02**2 + (log_size / 0.17) ** 2 + (roll / 0.35) ** 2)
     error = metres * math.exp(min(outputs[sight.LOG_ERROR], 2.0)) * (1 + 4 * (outside / COUNT) ** 2)
-    return Reading(float(outputs[sight.SCORE]), landmarks, error, pose, frame_of(pose, 1.0), offset)
+    odds = float(outputs[sight.SCORE]) if outside < COUNT / 2 else -math.inf
+    return Reading(odds, landmarks, error, pose, frame_of(pose, 1.0), offset)

@@ -4,7 +4,16 @@ import math
 
 from ...base.arrays import Array
 from ...base.geometry.depth import Window
-from ...base.geometry.linear import compose, nudge, rotate, step_between, transform, undo, unrotate
+from ...base.geometry.linear import (
+    compose,
+    nudge,
+    rotate,
+    squared_up,
+    step_between,
+    transform,
+    undo,
+    unrotate,
+)
 from ...base.kernels import inline, kernel
 from ...model.sight import FACE_CENTRE
 from ...model.stages import HeadModel
@@ -59,7 +68,7 @@ def fused_start(
     put on the image's ray, less the shift in `state`; or `by_depth`, where depth has it, and `state` then
     takes the shift between the two.
     """
-    own = undo(depth_to_image, from_image)
+    own = squared_up(undo(depth_to_image, from_image))
     pose, turn = own.copy(), step_between(own, from_depth)
     surprise = max(turn[3] ** 2 + turn[4] ** 2 + turn[5] ** 2 - USUAL_DISAGREEMENT**2, 0.0)
     fuse(pose, from_depth, depth_weight(variance + 4 * surprise))
@@ -87,7 +96,7 @@ def carried_on(last_fit: Array, last_own: Array, own: Array) -> Array:
     The image's pose is a little out, in a way that is the person's own. A fit that started from it in every
     frame would slide that way, as it does not settle within one.
     """
-    pose = compose(own, undo(last_own, last_fit))
+    pose = squared_up(compose(own, undo(last_own, last_fit)))
     turn = step_between(pose, last_fit)
     fuse(pose, last_fit, math.exp(-(turn[3] ** 2 + turn[4] ** 2 + turn[5] ** 2) / IMAGE_JITTER**2))
     return pose

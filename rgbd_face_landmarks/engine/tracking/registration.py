@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.geometry.linear import compose, undo
 from ...base.geometry.rotations import from_vector
 from ..pose.head import Head
 from ..pose.head_fit import SHIFT
@@ -39,13 +40,15 @@ class Registration:
         limits = np.array([[MOST_SHIFT], [MOST_TURN]])
         solution = np.linalg.solve(self._normal + np.diag(np.ravel((3, 2) / limits.T) ** 2), self._sums)
         solution *= np.minimum(limits / (np.linalg.norm(solution, axis=1, keepdims=True) + 1e-12), 1)
-        for head in heads:
-            head.state[SHIFT : SHIFT + 2] -= (1, head.pose[2, 3]) @ (solution - self._solution) * head.lit
         (right, down), (rightwards, downwards) = solution.tolist()
-        self._solution = solution
-        self.correction = np.column_stack(
-            [from_vector(np.array([-downwards, rightwards, 0])), (right, down, 0)]
-        )
+        correction = np.column_stack([from_vector(np.array([-downwards, rightwards, 0])), (right, down, 0)])
+        for head in filter(lambda head: head.lit, heads):
+            head.state[SHIFT : SHIFT + 2] -= (1, head.pose[2, 3]) @ (solution - self._solution)
+            was = head.observed.depth_to_image
+            now = compose(correction, was if self.correction is None else undo(self.correction, was))
+            own = undo(now, compose(was, head.observed.rotation))
+            head.observed = head.observed._replace(rotation=own, depth_to_image=now)
+        self._solution, self.correction = solution, correction
 
     def note(self) -> str | None:
         if self.correction is None:

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.linear import compose, nudge, step_between
+from ...base.geometry.linear import compose, nudge, squared_up, step_between
 from ...base.kernels import inline
 from ...model.scheme import COUNT
 
 # Cut-off frequencies in hertz: at rest, and added for each metre or radian a second.
 POSE_CUTOFF, PER_METRE, PER_RADIAN = 0.28, 40.0, 4.5
-POINT_CUTOFF, POINT_PER_METRE = 1.5, 200.0
+POINT_CUTOFF, POINT_PER_METRE = 0.8, 120.0
 SPEED_CUTOFF = 1.5
 # How far the result may lag behind what the frame shows, for each metre of range: a jerk or a blink is no
 # noise.
@@ -76,4 +76,4 @@ class OneEuro:
         """On to the next frame. `motion` (3, 4) takes the last frame's coordinates to its."""
         self.interval = interval if self.memory.item(POINTS - 1) else 0.0
         if motion is not None and self.interval:
-            self.memory[:POINTS] = compose(motion, self.memory[:POINTS].reshape(3, 4)).ravel()
+            self.memory[:POINTS] = squared_up(compose(motion, self.memory[:POINTS].reshape(3, 4))).ravel()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.linear import compose, rotate
+from ...base.geometry.linear import compose, rotate, squared_up
 from ...base.kernels import kernel
 from ..finding import are_one, gap
 from ..pose.head import Head, skull_gap
@@ -26,7 +26,8 @@ STILL = np.eye(3, 4)
 @kernel
 def _predict(pose: Array, velocity: Array, motion: Array, seconds: float) -> tuple[Array, Array]:
     """Take `velocity` into the next frame's axes. Returns the pose there, and where its speed takes it."""
-    still, expected = compose(motion, pose), compose(motion, pose)
+    still = squared_up(compose(motion, pose))
+    expected = still.copy()
     velocity[0], velocity[1], velocity[2] = rotate(motion, velocity[0], velocity[1], velocity[2])
     for k in range(3):
         expected[k, 3] += velocity[k] * seconds
