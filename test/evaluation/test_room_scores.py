@@ -6,9 +6,11 @@ import pytest
 from recordings import write_folder
 from stand_ins import Scripted, face_at
 
-from rgbd_face_landmarks import evaluation
+from rgbd_face_landmarks import Camera, evaluation
+from rgbd_face_landmarks.base.geometry.rotations import from_angles
 from rgbd_face_landmarks.cli import options
 from rgbd_face_landmarks.cli.main import main
+from rgbd_face_landmarks.datasets import Sample
 from rgbd_face_landmarks.datasets.rooms import read_rooms
 from rgbd_face_landmarks.evaluation.photographs import eye_photographs
 from rgbd_face_landmarks.evaluation.rooms import matches
@@ -74,3 +76,21 @@ def test_eyes_are_judged_by_the_photographs_names(tmp_path):
     tracker = Scripted([face_at(eye_openness=eyes and np.array(eyes))] for eyes in answers.values())
     score = evaluation.score_eyes(tracker, eye_photographs(tmp_path))
     assert score["right"] == {"open": 1, "wink": 1, "shut": 0} and score["wrong"] == ["a_sleepy", "b_wink"]
+
+
+def test_a_tracker_that_lags_at_slow_rates_is_caught():
+    """The head turns 2 degrees a frame, and `track` repeats the last frame that it saw."""
+    blank = np.zeros((4, 4), np.uint16)
+    samples = [
+        Sample(str(n), "", lambda n=n: (None, blank + n), Camera(50, 50, 2, 2), stamp=n / 30)
+        for n in range(30)
+    ]
+    tracker, seen = Scripted([]), []
+    tracker.reset = seen.clear
+    tracker.detect = lambda _, depth, camera: [
+        face_at(rotation=from_angles(np.radians(2.0 * depth[0, 0]), 0, 0))
+    ]
+    tracker.track = lambda *frame: seen.append(tracker.detect(*frame[:3])) or seen[-2:][0]
+    score = evaluation.score_slow_streams(tracker, samples)
+    assert list(score["over_8_deg"].values()) == [0, 24, 15, 0]
+    assert score["worst_deg"]["every 15"] == pytest.approx(30)
