@@ -17,6 +17,7 @@ from .patches import NO_DEPTH, Grid
 
 SCALE_STEP = 1.8  # the judge knows faces of 1/1.35 to 1.35 times its size
 WHOLE_VIEW = 30_000  # pixels: the finest view of a whole image that one search can afford
+MOST_PRIOR = 2.5
 FACE_WIDTH = 0.14  # metres
 TOO_NEAR = 0.5  # metres: within this, a sensor may give no depth for a real face
 
@@ -74,8 +75,10 @@ def scan(
         corner = (turn % 2 * width / 2, turn // 2 % 2 * height / 2)
         views.append((finest / SCALE_STEP, np.array([*corner, width / 2, height / 2])))
     for step, box in views:
-        frames, odds = _scan(image, judge, lens, box, step, quarters, least_odds)
-        yield from sorted(zip(frames, odds.tolist(), strict=True), key=lambda found: -found[1])
+        # A large face can be in few places, so each is the likelier to hold one.
+        prior = min(2 * math.log(max(step / first, 1.0)), MOST_PRIOR)
+        frames, odds = _scan(image, judge, lens, box, step, quarters, least_odds - prior)
+        yield from sorted(zip(frames, (odds + prior).tolist(), strict=True), key=lambda found: -found[1])
 
 
 @kernel

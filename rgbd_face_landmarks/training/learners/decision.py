@@ -36,14 +36,14 @@ WEIGHED = {
 
 @dataclass
 class DecisionSettings:
-    scenes: int = 2500
+    scenes: int = 2000
     portraits: int = 4000
     missed: float = 0.004  # the share of faces that may fail each of the bars before the decision
     missed_by_scans: float = 0.03  # which pay for a low bar at every place in the image
     # How many times as much a false face weighs as a missed one. Real rooms hold fewer faces than rendered
     # ones.
-    caution: float = 3.0
-    caution_in_the_dark: float = 3.0
+    caution: float = 6.0
+    caution_in_the_dark: float = 7.0
 
 
 def _eager() -> Decision:
@@ -111,10 +111,10 @@ def learn_decision(heads: Arrays, settings: DecisionSettings) -> Decision:
     weights, shown = np.zeros((QUESTIONS, TERMS)), lit & (truth != PRINT)
     for question, rows, caution in (
         (SHOWN, shown, settings.caution),
-        (SOLID, lit & (truth != NOTHING), 0.5),
+        (SOLID, lit & (truth != NOTHING), 1.0),
         (IN_THE_DARK, ~lit, settings.caution_in_the_dark),
         # A scan looks in far more places than the forest proposes.
-        (WITHOUT_DEPTH, shown, 4 * settings.caution),
+        (WITHOUT_DEPTH, shown, 2 * settings.caution),
     ):
         columns = list(WEIGHED[question])
         weights[question, columns] = _logistic(values[rows][:, columns], truth[rows] == FACE, caution)
