@@ -11,7 +11,13 @@ from ..base.files import refuse_overwriting, write_json
 from ..model.storage import load_model
 from . import options
 
-STUDIES = {"papers": ("cao", "zhang"), "cao": ("cao",), "zhang": ("zhang",), "held-out": ("held_out",)}
+STUDIES = {
+    "papers": ("cao", "zhang"),
+    "cao": ("cao",),
+    "zhang": ("zhang",),
+    "held-out": ("held_out",),
+    "features": ("features",),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

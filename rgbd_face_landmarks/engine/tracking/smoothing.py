@@ -10,7 +10,7 @@ from ...base.kernels import inline
 from ...model.scheme import COUNT
 
 # Cut-off frequencies in hertz: at rest, and added for each metre or radian a second.
-POSE_CUTOFF, PER_METRE, PER_RADIAN = 0.28, 40.0, 4.5
+POSE_CUTOFF, PER_METRE, PER_RADIAN = 0.22, 36.0, 3.6
 POINT_CUTOFF, POINT_PER_METRE = 0.8, 120.0
 SPEED_CUTOFF = 1.5
 # How far the result may lag behind what the frame shows, for each metre of range: a jerk or a blink is no
