@@ -109,7 +109,7 @@ def signals_by_range(lab: Lab, tracker: FaceTracker) -> Score:
 def portrait_gaze(lab: Lab, tracker: FaceTracker) -> Score:
     """Held-out members of Congress, who are taken to look into the lens, from the image alone."""
     gazes, heads, count = [], [], 0
-    for sitting in portraits(lab.corpus.photos(held_out=True), "congress", len(lab.some(200))):
+    for sitting in portraits(lab.corpus.photos(held_out=True), len(lab.some(200))):
         focal, (height, width) = sitting.per_metre * PORTRAIT_RANGE, sitting.image.shape[:2]
         count += 1
         for face in tracker.detect(sitting.image, None, Camera(focal, focal, width / 2, height / 2))[:1]:

@@ -137,7 +137,8 @@ def test_what_is_not_shown_is_none():
     winking[[37, 38], 2] -= GAP
     shut[[37, 38, 43, 44], 2] -= GAP
     assert known(signals_of(face(), seen=(True, True, False))[0]) == {"eye_openness", "pupils", "gaze"}
-    assert known(signals_of(face(), seen=(False, True, True))[0]) == mouth | {"gaze"}
+    assert known(signals_of(face(), seen=(False, True, True))[0]) == mouth
+    assert known(signals_of(face(), (50, 0, 0), seen=(True, False, True))[0]) == mouth | {"gaze"}
     assert known(signals_of(face(), degrees=(70, 0, 0))[0]) == mouth | {"gaze"}
     assert known(signals_of(face(), degrees=(120, 0, 0))[0]) == set()
     assert known(signals_of(face(), position=(0, 0, 2.1))[0]) == mouth | {"eye_openness"}

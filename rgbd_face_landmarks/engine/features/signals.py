@@ -15,6 +15,7 @@ from .parts import EYES_APART, Parts, face_axis
 # The fewest pixels between the eyes, if the face were frontal, at which each signal is given.
 LEAST_FOR_MOUTH, LEAST_FOR_LIDS, LEAST_FOR_PUPILS = 12.0, 16.0, 20.0
 LEAST_FACING = 0.2  # the cosine between an eye's or the mouth's outward direction and the line of sight
+CLEAR_OF_NOSE = 0.6  # the same, from which the nose cannot be what hides an eye
 EYES_OUTWARD = 0.25  # radians by which the skin around each eye faces its own side
 LEAST_UPRIGHT = 0.5  # gaps that the view shortens to less than this are not measured
 OPEN_FOR_PUPIL = 0.4
@@ -24,7 +25,10 @@ JAW_BACK, JAW_DOWN = -0.003, -0.008
 
 
 class Signals(NamedTuple):
-    """As the fields of `Face`. The two that hold both eyes are None unless both eyes show them."""
+    """As the fields of `Face`. The two that hold both eyes are None unless both eyes show them.
+
+    One eye gives the gaze if the other is shut or turned away.
+    """
 
     eye_openness: Array | None
     mouth_opening: float | None
@@ -60,10 +64,10 @@ def _distance(points: Array, a: int, b: int) -> float:
 
 
 @inline
-def _faces_camera(pose: Array, outward: float) -> bool:
+def _facing(pose: Array, outward: float) -> float:
     x, y, z = rotate(pose, math.cos(outward), math.sin(outward), 0.0)
     reach = math.sqrt(pose[0, 3] ** 2 + pose[1, 3] ** 2 + pose[2, 3] ** 2)
-    return bool(-(x * pose[0, 3] + y * pose[1, 3] + z * pose[2, 3]) > LEAST_FACING * reach)
+    return float(-(x * pose[0, 3] + y * pose[1, 3] + z * pose[2, 3]) / reach)
 
 
 @kernel
@@ -110,7 +114,9 @@ def _mouth(landmarks: Array, pose: Array, points: Array, lens: Array, centre: Ar
     x, y, z = rotate(pose, JAW_BACK, 0.0, JAW_DOWN)
     x, y, z = x + below[0] - above[0], y + below[1] - above[1], z + below[2] - above[2]
     way = _flat(view, x, y, z) * (1 / (math.sqrt(x * x + y * y + z * z) + 1e-9))
-    return max(_along(lower - upper, way), 0.0), abs(way) > LEAST_UPRIGHT and _faces_camera(pose, 0.0)
+    return max(_along(lower - upper, way), 0.0), abs(way) > LEAST_UPRIGHT and _facing(
+        pose, 0.0
+    ) > LEAST_FACING
 
 
 @kernel
@@ -124,10 +130,13 @@ def _signals(
     view, upright = along_ray(pose[0, 3], pose[1, 3], pose[2, 3]), abs(shortened) > LEAST_UPRIGHT
 
     with_lids = with_pupil = 0
-    looking = 0j
+    looking, covered = 0j, False
     for eye in range(2):
         openness[eye] /= usual_gap
-        if seen[eye] and upright and _faces_camera(pose, EYES_OUTWARD * (2 * eye - 1)):
+        facing = _facing(pose, EYES_OUTWARD * (2 * eye - 1))
+        # What covers one eye, as sunglasses do, is seldom clear of the other.
+        covered = covered or (facing > CLEAR_OF_NOSE and not seen[eye])
+        if seen[eye] and upright and facing > LEAST_FACING:
             with_lids += size >= LEAST_FOR_LIDS
             if size >= LEAST_FOR_PUPILS and openness[eye] > OPEN_FOR_PUPIL:
                 with_pupil += 1
@@ -141,7 +150,12 @@ def _signals(
     opening, measurable = _mouth(landmarks, pose, points, lens, centre)
     mouth = seen[MOUTH_PART] and size >= LEAST_FOR_MOUTH and measurable
     sound = is_finite(opening + centre[0] + gaze[0] + openness[0] + openness[1])
-    known = (sound and with_lids == 2, sound and mouth, sound and with_pupil == 2, sound and with_pupil > 0)
+    known = (
+        sound and with_lids == 2,
+        sound and mouth,
+        sound and with_pupil == 2,
+        sound and with_pupil > 0 and not covered,
+    )
     return openness, opening, centre, gaze, known
 
 

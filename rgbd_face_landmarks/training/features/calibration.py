@@ -39,16 +39,15 @@ class Sitting(NamedTuple):
         return np.column_stack([self.rotation, (0, 0, FAR)]), points, Camera(focal, focal, *centre).lens
 
 
-def portraits(photos: Photos, folder: str, most: int) -> Iterator[Sitting]:
-    """Members of Congress look into the lens. London's sitters look the way that they face."""
+def portraits(photos: Photos, most: int) -> Iterator[Sitting]:
+    """The members of Congress, who are taken to look into the lens."""
     fits = photos.fits
     landmarks = in_photo(fits["points"], fits["rotation"], fits["scale"], fits["origin"])
-    for index in np.flatnonzero([folder in path.parts for path in photos.paths])[:most]:
+    for index in np.flatnonzero(["congress" in path.parts for path in photos.paths])[:most]:
         fit, image = select(fits, index), np.asarray(cv2.imread(str(photos.paths[index])))
-        gaze = TO_THE_LENS
-        if folder == "london" and not photos.paths[index].parent.name.endswith("front"):
-            gaze = np.array([np.sin(fit["yaw"]), 0, -np.cos(fit["yaw"])])
-        yield Sitting(image, landmarks[index], fit["points"], fit["rotation"], float(fit["scale"]), gaze)
+        yield Sitting(
+            image, landmarks[index], fit["points"], fit["rotation"], float(fit["scale"]), TO_THE_LENS
+        )
 
 
 def renders(corpus: Corpus, photos: Photos, count: int, rng: Random) -> Iterator[Sitting]:
@@ -62,28 +61,36 @@ def renders(corpus: Corpus, photos: Photos, count: int, rng: Random) -> Iterator
 
 
 def measured(features: Features, sittings: Iterator[Sitting]) -> tuple[Array, Array, Array]:
-    """For each eye that is seen: its gap, its gaze's terms, and its true gaze across the face and down it."""
+    """Where both eyes are seen: their gaps and `gaze_terms`, and the true gaze across and down the face."""
     gaps, terms, truth = [], [], []
     for sitting in sittings:
         parts = read_parts(features, sitting.image, np.ascontiguousarray(sitting.landmarks))
-        both_gaps, both_terms, down = gaze_terms(parts.landmarks, parts.pupils, *sitting.geometry())
-        looking = complex(*sitting.gaze[:2]) / (down / abs(down))
-        for eye in np.flatnonzero(parts.seen[:2]):
-            gaps.append(both_gaps[eye])
-            terms.append(both_terms[eye])
+        if parts.seen[:2].all():
+            both_gaps, both_terms, down = gaze_terms(parts.landmarks, parts.pupils, *sitting.geometry())
+            looking = complex(*sitting.gaze[:2]) / (down / abs(down))
+            gaps.append(both_gaps)
+            terms.append(both_terms)
             truth.append((-looking.imag, looking.real))
-    return np.array(gaps), np.reshape(terms, (-1, 2, GAZE_TERMS)), np.reshape(truth, (-1, 2))
+    return np.reshape(gaps, (-1, 2)), np.reshape(terms, (-1, 2, 2, GAZE_TERMS)), np.reshape(truth, (-1, 2))
 
 
 def calibrated(eye: Network, mouth: Network, corpus: Corpus, count: int, rng: Random) -> Features:
-    """Constants that suit what these networks make of up to `count` faces of each kind."""
+    """Constants that suit what these networks make of up to `count` portraits and as many renders.
+
+    Portraits show where a real pupil rests, and only renders how far it moves, so the two count alike.
+    """
     features, photos = Features(eye, mouth, 1.0, np.zeros((2, GAZE_TERMS))), corpus.photos().trusted()
-    kinds = [portraits(photos, folder, count) for folder in ("congress", "london")]
-    kinds.append(renders(corpus, photos, count, rng))
-    gaps, terms, truth = (
-        np.concatenate(values) for values in zip(*(measured(features, kind) for kind in kinds), strict=True)
+    real, rendered = (
+        measured(features, portraits(photos, count)),
+        measured(features, renders(corpus, photos, count, rng)),
     )
-    usual = max(float(np.median(gaps)), 0.01) if len(gaps) else 1.0
-    terms, truth = terms[gaps > OPEN_FOR_PUPIL * usual], truth[gaps > OPEN_FOR_PUPIL * usual]
-    weights = np.array([np.linalg.lstsq(terms[:, axis], truth[:, axis], rcond=None)[0] for axis in range(2)])
-    return Features(eye, mouth, usual, weights)
+    usual = max(float(np.median(real[0])), 0.01) if len(real[0]) else 1.0
+    rows, wanted = [], []
+    for gaps, terms, truth in (real, rendered):
+        shown = gaps.min(1) > OPEN_FOR_PUPIL * usual
+        weight = 1 / np.sqrt(max(shown.sum(), 1))
+        rows += [weight * terms[shown, side] for side in range(2)]
+        wanted += [weight * truth[shown]] * 2
+    terms, truth = np.concatenate(rows), np.concatenate(wanted)
+    weights = [np.linalg.lstsq(terms[:, axis], truth[:, axis], rcond=None)[0] for axis in range(2)]
+    return Features(eye, mouth, usual, np.array(weights))

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.geometry.rotations import from_vector
-from ..meshes.heads import GUMS_AND_TONGUE, IDENTITY_MODES, MOUTH_SOCKET, TEETH
+from ...model.features import EYE_ORDER
+from ..meshes.heads import GUMS_AND_TONGUE, IDENTITY_MODES, MOUTH_SOCKET, TEETH, Heads
 from ..synthesis.actors import Actor
 from ..workshop import Random
 from .expressions import BLINK_DROP, SIDES, look_change
@@ -18,6 +19,18 @@ IRIS_RADIUS, CORNEA_HEIGHT = 0.0058, 0.002
 AHEAD = np.array([1.0, 0, 0])
 # Relative to the skin, as blue, green and red.
 MOUTH_COLOURS = {MOUTH_SOCKET: (0.15, 0.15, 0.25), GUMS_AND_TONGUE: (0.45, 0.4, 0.6), TEETH: (1.3, 1.2, 1.0)}
+
+
+def _paint_lids(heads: Heads, vertices: Array, colours: Array, skin: Array) -> None:
+    """A photograph's open eye would be stretched over shut lids. They get skin, and a line of lashes."""
+    lids = np.clip(
+        -heads.modes[[heads.mode(f"eyeBlink_{side}") for side in SIDES], :, 2:].sum(0) / 0.002, 0, 1
+    )
+    colours += lids * (0.8 * skin - colours)
+    near, edges = np.flatnonzero(lids), vertices[heads.landmarks[EYE_ORDER[:, :4]]]
+    line = np.linspace(edges[:, :-1], edges[:, 1:], 10).reshape(-1, 3)
+    apart = np.linalg.norm(vertices[near, None, 1:] - line[:, 1:], axis=2).min(1, keepdims=True)
+    colours[near] *= 1 - 0.7 * np.exp(-((apart / 0.0012) ** 2))
 
 
 def directed(actor: Actor, rng: Random, gaze: Array = AHEAD, drop: float = 0.0, shut: bool = False) -> Actor:
@@ -36,6 +49,8 @@ def directed(actor: Actor, rng: Random, gaze: Array = AHEAD, drop: float = 0.0, 
     shade = np.exp(np.minimum(vertices[:, :1] - points[62, 0] + 0.008, 0) / 0.03)
     for part, tint in MOUTH_COLOURS.items():
         colours[heads.parts == part] = np.minimum(skin * tint, 1) * shade[heads.parts == part]
+    if shut:
+        _paint_lids(heads, vertices, colours, skin)
 
     axis = np.cross(AHEAD, gaze)
     turn = from_vector(axis * np.arccos(min(gaze[0], 1)) / (np.linalg.norm(axis) + 1e-12))
