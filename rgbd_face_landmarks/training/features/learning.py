@@ -35,8 +35,8 @@ class FeatureSettings:
     wrapped_share: float = 0.4  # the rest are photographs as taken
     covers: int = 3000
     portraits: int = 1500  # for the gaze's constants
-    eye: Schedule = field(default_factory=lambda: Schedule(18_000, 128, 0.005, 0.04))
-    mouth: Schedule = field(default_factory=lambda: Schedule(18_000, 96, 0.005, 0.04))
+    eye: Schedule = field(default_factory=lambda: Schedule(9400, 128, 0.005, 0.04))
+    mouth: Schedule = field(default_factory=lambda: Schedule(9700, 96, 0.005, 0.04))
 
 
 def rendered_tiles(corpus: Corpus, settings: FeatureSettings) -> Arrays:
