@@ -119,3 +119,15 @@ assert "FaceTracker" in dir(rgbd_face_landmarks) and not hasattr(rgbd_face_landm
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parent
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_a_new_kernel_calls_one_that_was_loaded(start):
+    start()
+    assert start() == (21, False)
+    loaded = sys.modules["one_file"].answer
+
+    @kernel
+    def twice(x):
+        return 2 * loaded(x)
+
+    assert twice(10) == 42

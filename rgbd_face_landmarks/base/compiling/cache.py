@@ -15,7 +15,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import llvmlite
+import llvmlite.binding
 import numba
 import numpy as np
 from numba.core import bytecode, compiler, runtime, serialize
@@ -94,7 +94,11 @@ class KernelCache:
         self._done_with(name, content)
         # Loading needs numba's allocator alone. Its whole library of functions takes long to import.
         runtime.rtsys.initialize(context)
-        return compiler.CompileResult._rebuild(context, *pickle.loads(content))
+        state = pickle.loads(content)
+        result = compiler.CompileResult._rebuild(context, *state)
+        _, _, (_, bitcode) = state[0]
+        _put_away_source(result.library, bitcode)
+        return result
 
     def save_overload(self, signature: Any, result: Any) -> None:
         name, content = self._file_name(signature, result.target_context), None
@@ -121,6 +125,12 @@ class KernelCache:
         settings = [getattr(numba.config, name) for name in _SETTINGS]
         key = (self._recipe, _spelled(signature), context.codegen().magic_tuple(), versions, settings)
         return f"{self._kernel.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}"
+
+
+def _put_away_source(library: Any, bitcode: bytes) -> None:
+    """numba keeps each kernel's LLVM source parsed, 25 MB in all, though only compiling a caller reads it."""
+    library._shared_module = None
+    library._get_module_for_linking = cache(lambda: llvmlite.binding.parse_bitcode(bitcode))
 
 
 def _spelled(types: Any) -> list[Any]:
