@@ -8,7 +8,7 @@ from rgbd_face_landmarks import Camera
 from rgbd_face_landmarks.base.geometry.linear import along_ray
 from rgbd_face_landmarks.base.geometry.rotations import from_angles
 from rgbd_face_landmarks.engine.features.parts import Parts, read_parts
-from rgbd_face_landmarks.engine.features.signals import read_signals
+from rgbd_face_landmarks.engine.features.signals import JAW_SWING, read_signals
 from rgbd_face_landmarks.model.features import EYE_ORDER, EYE_VIEW, MOUTH_VIEW, Features, check_features
 from rgbd_face_landmarks.model.network import pack_network
 from rgbd_face_landmarks.model.scheme import MIRROR
@@ -46,7 +46,7 @@ def face(opening=0.0):
     flat[EYE_ORDER[1]] = flat[EYE_ORDER[0]] * (-1, 1)
     flat[48:] = LIPS + np.array([0, 0.067 + 0.01 / 3])
     points = np.column_stack([np.zeros(68), flat[:, 0], -flat[:, 1]])
-    points[[56, 57, 58, 65, 66, 67]] += opening * np.array([-0.4, 0, -np.sqrt(1 - 0.4**2)])
+    points[[56, 57, 58, 65, 66, 67]] += opening * -np.array([np.sin(JAW_SWING), 0, np.cos(JAW_SWING)])
     return points
 
 

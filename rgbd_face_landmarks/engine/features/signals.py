@@ -20,8 +20,7 @@ EYES_OUTWARD = 0.25  # radians by which the skin around each eye faces its own s
 LEAST_UPRIGHT = 0.5  # gaps that the view shortens to less than this are not measured
 OPEN_FOR_PUPIL = 0.4
 MAX_GAZE_SINE = 0.97
-# A jaw swings back as it drops. The way of a small opening, in the face frame, and as far as that is trusted.
-JAW_BACK, JAW_DOWN = -0.003, -0.008
+JAW_SWING = math.radians(22)  # a lower lip drops this far behind straight down
 
 
 class Signals(NamedTuple):
@@ -110,10 +109,8 @@ def _mouth(landmarks: Array, pose: Array, points: Array, lens: Array, centre: Ar
     view = along_ray((above[0] + below[0]) / 2, (above[1] + below[1]) / 2, (above[2] + below[2]) / 2)
     upper, lower = _in_view(view, lens, landmarks[62]), _in_view(view, lens, landmarks[66])
     centre[0], centre[1], centre[2] = transform(view, (upper + lower).real / 2, (upper + lower).imag / 2, 0.0)
-    # The image gives the opening's length, and the fitted head only its direction.
-    x, y, z = rotate(pose, JAW_BACK, 0.0, JAW_DOWN)
-    x, y, z = x + below[0] - above[0], y + below[1] - above[1], z + below[2] - above[2]
-    way = _flat(view, x, y, z) * (1 / (math.sqrt(x * x + y * y + z * z) + 1e-9))
+    x, y, z = rotate(pose, -math.sin(JAW_SWING), 0.0, -math.cos(JAW_SWING))
+    way = _flat(view, x, y, z)
     return max(_along(lower - upper, way), 0.0), abs(way) > LEAST_UPRIGHT and _facing(
         pose, 0.0
     ) > LEAST_FACING
