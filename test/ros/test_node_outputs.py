@@ -158,7 +158,7 @@ def test_the_image_alone_only_when_asked_for(ros, clip):
     assert ros.set("use_depth", False).successful
     assert "both" in ros.set("use_image", False).reason
     ros.until(
-        lambda: states and states[-1].faces and ros.faces[-1].faces,
+        lambda: all(inbox and inbox[-1].faces for inbox in (states, ros.faces)),
         meanwhile=lambda: camera.send(clip[0], no_depth),
     )
     measured = FaceTracker().detect(clip[0].image, clip[0].depth, clip[0].camera)[0]
