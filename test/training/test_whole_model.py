@@ -66,6 +66,6 @@ def test_the_held_out_study_scores_the_shipped_model(data, tmp_path):
     options = ["--amount=0.01", f"--out={tmp_path / 'study.json'}", f"--cache={data / 'cache'}"]
     assert main(["study", "held-out", str(data), *options]) == 0
     scores = json.loads((tmp_path / "study.json").read_text())
-    assert scores["held-out/points_in_3d"]["found"] == 1
-    assert scores["held-out/points_in_3d"]["ten_points_mm"] < 5
-    assert scores["held-out/hard_cases"]["2.5 m"]["degrees"] < 8
+    assert scores["held_out/points_in_3d"]["found"] == 1
+    assert scores["held_out/points_in_3d"]["ten_points_mm"] < 5
+    assert scores["held_out/hard_cases"]["2.5 m"]["degrees"] < 8
