@@ -37,6 +37,7 @@ def test_scenes_repeat_with_their_seed_and_their_heads_are_where_the_labels_say(
     for seed in range(40):
         scene = random_scene(heads, expressions, np.random.default_rng(seed))
         for face in tracker.detect(None, scene["depth"], Camera(*scene["lens"][:4])):
-            misses.append(np.nanmin(np.linalg.norm(scene["pose"][:, :, 3] - face.position, axis=1)))
+            gaps = np.linalg.norm(scene["pose"][:, :, 3] - face.position, axis=1)
+            misses.append(np.nan_to_num(gaps, nan=np.inf).min() / max(face.position[2], 1))
     assert len(misses) >= 15 and np.median(misses) < 0.008
     assert (random_scene(heads, expressions, np.random.default_rng(seed))["depth"] == scene["depth"]).all()

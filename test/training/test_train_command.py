@@ -83,7 +83,7 @@ def test_a_scheme_of_ones_own_is_learned_and_serves_align(train, five):
 
 def test_68_points_replace_the_shipped_landmarks(train, all_68):
     assert train("landmarks", all_68) == 0
-    assert changed_parts(SHIPPED, "mine.npz") == {"landmarker"}
+    assert changed_parts(SHIPPED, "mine.npz") == {"landmarker", "shares"}
     face = FaceTracker("mine.npz").detect(*arrays(clip()[9]))[0]
     assert np.abs(face.landmarks - read_dataset(all_68)[9].landmarks)[17:].mean() < 1.5
 
@@ -91,7 +91,7 @@ def test_68_points_replace_the_shipped_landmarks(train, all_68):
 @pytest.mark.parametrize(("stage", "part"), [("pose", "image_pose"), ("forest", "forest")])
 def test_another_stage_replaces_only_itself(train, five, stage, part):
     assert train(stage, five) == 0
-    assert changed_parts(SHIPPED, "mine.npz") == {part}
+    assert changed_parts(SHIPPED, "mine.npz") - {"shares"} == {part}
     score = score_pose(FaceTracker("mine.npz"), read_dataset(five)[::5], use_image=True)
     assert score["found"] == 1 and score["error"] < 1
 

@@ -71,7 +71,7 @@ def fused_start(
     own = squared_up(undo(depth_to_image, from_image))
     pose, turn = own.copy(), step_between(own, from_depth)
     surprise = max(turn[3] ** 2 + turn[4] ** 2 + turn[5] ** 2 - USUAL_DISAGREEMENT**2, 0.0)
-    fuse(pose, from_depth, depth_weight(variance + 4 * surprise))
+    fuse(pose, from_depth, depth_weight(variance + 4 * surprise * (not by_depth)))
     (x, y, z), known = transform(from_image, *FACE_CENTRE), transform(from_depth, *FACE_CENTRE)
     known_x, known_y, distance = transform(depth_to_image, known[0], known[1], known[2])
     size = distance / z

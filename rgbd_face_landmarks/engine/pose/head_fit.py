@@ -226,10 +226,9 @@ def fit_head(
         _normal_equations(jacobian, normal)
         step = normal[size]
         if len(observed.landmarks):
-            to_image, precision = (
-                step_between(pose, observed.rotation),
-                observed.turn_error**-2,
-            )
+            to_image = step_between(pose, observed.rotation)
+            apart = to_image[TURN] ** 2 + to_image[TURN + 1] ** 2 + to_image[TURN + 2] ** 2
+            precision = 1 / (observed.turn_error**2 + 0.2 * apart)  # the image is sometimes far out
             for k in range(TURN, SHIFT):
                 normal[k, k] += precision
                 step[k] += precision * to_image[k]
