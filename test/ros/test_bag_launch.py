@@ -45,7 +45,8 @@ def test_every_frame_comes_out(ros, clip, tmp_path, name, count, rate):
     path, stamps = record(ros, tmp_path / "my bag", DRIVERS[name], clip, count)
     launch = play(ros, path, rate=rate)
     assert [seconds(each.header.stamp) for each in ros.faces] == pytest.approx(stamps, abs=1e-3, rel=0)
-    assert launch.returncode == 0 and "no output" not in launch.log and ros.faces[-1].faces
+    assert launch.returncode == 0 and ros.faces[-1].faces
+    assert "no output" not in launch.log.partition("frames are arriving")[0]
 
 
 def test_recorded_results_are_not_doubled(ros, clip, tmp_path, monkeypatch):

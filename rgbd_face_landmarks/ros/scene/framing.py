@@ -10,7 +10,7 @@ import numpy as np
 from ...base.arrays import Array
 
 # The view of config/faces.rviz. rviz's own field is 45 degrees high, and its window is taken to be square.
-DISTANCE, YAW, PITCH = 1.6, 2.85, 0.2
+DISTANCE, YAW, PITCH = 1.6, 2.9, 0.2
 _HALF_FIELD = math.tan(math.radians(22.5))
 
 _AROUND_A_FACE, _AROUND_THE_CAMERA = 0.3, 0.1  # metres
