@@ -167,7 +167,8 @@ def stages(lab: Lab) -> Score:
 
 def occlusion(lab: Lab) -> Score:
     """The 300-W error with a grey square at a random place, by the share of the face's box that it covers."""
-    tracker, samples, rng = FaceTracker(lab.model), lab.real("300w_common"), np.random.default_rng(6)
+    ferns = Model(lab.model.landmarker, lab.model.image_pose, lab.model.image_verifier)
+    tracker, samples, rng = FaceTracker(ferns), lab.real("300w_common"), np.random.default_rng(6)
 
     def covered(sample: Sample, share: float) -> Sample:
         assert sample.landmarks is not None

@@ -16,6 +16,8 @@ from ..networks.frames import frame_of, moved_frame, view_warp
 from ..networks.running import run
 from ..networks.sampling import COLOUR_CHANNELS, sample, standardise
 
+LEAST_CONTRAST = 1.2  # grey levels
+
 
 class Reading(NamedTuple):
     odds: float  # log-odds that the view shows a face
@@ -31,7 +33,7 @@ def read_face(image: Array, reader: Network, lens: Array, frame: Array) -> Readi
     warp = view_warp(lens, frame, READER_PIXEL, I64(READER_SIDE))
     view = np.empty((READER_SIDE, READER_SIDE, COLOUR_CHANNELS), np.float32)
     sample(image, warp, view)
-    standardise(view)
+    contrast = standardise(view)
     outputs = run(reader, view)[0, 0]
 
     landmarks, middle, outside = np.empty((COUNT, 2)), (READER_SIDE - 1) / 2, 0
@@ -56,5 +58,5 @@ def read_face(image: Array, reader: Network, lens: Array, frame: Array) -> Readi
     roll = math.atan2(in_view[0, 2], -in_view[1, 2])
     offset = math.sqrt((across**2 + down**2) / 0.02**2 + (log_size / 0.17) ** 2 + (roll / 0.35) ** 2)
     error = metres * math.exp(min(outputs[sight.LOG_ERROR], 2.0)) * (1 + 4 * (outside / COUNT) ** 2)
-    odds = float(outputs[sight.SCORE]) if outside < COUNT / 2 else -math.inf
+    odds = float(outputs[sight.SCORE]) if outside < COUNT / 2 and contrast > LEAST_CONTRAST else -math.inf
     return Reading(odds, landmarks, error, pose, frame_of(pose, 1.0), offset)
