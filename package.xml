@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>rgbd_face_landmarks</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Head pose and 68 facial landmarks from Kinects and other RGB-D cameras, on one CPU core.</description>
   <maintainer email="maintainers@users.noreply.rgbdfacelandmarks.example">rgbd_face_landmarks maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -6,7 +6,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import PIL.Image
 
 from ...base.arrays import Array
 from ...base.limits import MAX_IMAGE_PIXELS, check_size
@@ -51,6 +50,8 @@ def rescaled(depth: Array, scale: float) -> Array:
 
 def decode_file(data: bytes) -> Array:
     """The pixels of an image file as stored. Its size is checked before anything is unpacked."""
+    import PIL.Image  # 3 MB that a node of raw images never needs
+
     try:
         with PIL.Image.open(
             io.BytesIO(data), formats=("PNG", "JPEG", "TIFF", "PPM", "BMP", "WEBP")
