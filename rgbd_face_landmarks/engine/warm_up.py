@@ -22,7 +22,7 @@ from .networks.frames import frame_of, upright_frame
 from .pipeline import settle
 from .pose.evidence import promise
 from .pose.fusion import carried_on
-from .pose.head_fit import SHAPE
+from .pose.head_fit import SHAPE, compare_depth
 from .pose.points import seen_pose
 from .report import describe
 from .shot import SAME_PLACE, checked_pose, checked_shot, picture_of
@@ -76,6 +76,7 @@ def _fitting(model: Model) -> None:
             track.move(head)
             describe(credulous, shot, head, 0, track.smoother)
         track.claim(head, None)
+        compare_depth(credulous.detector.head, head.window, AHEAD, 1.0)
         carry_hidden(head.window, AHEAD.copy(), 0.0)
 
 

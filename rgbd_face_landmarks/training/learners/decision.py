@@ -44,6 +44,7 @@ class DecisionSettings:
     # ones.
     caution: float = 6.0
     caution_in_the_dark: float = 7.0
+    caution_nearby: float = 5.0  # times that within 1 m, where a doubtful head is mostly the back of one
 
 
 def _eager() -> Decision:
@@ -95,7 +96,7 @@ def gather(model: WholeModel, scenes: Arrays, painter: Painter, rng: Random) -> 
     return concatenate([stack(part) for part in parts if part])
 
 
-def _logistic(values: Array, is_face: Array, caution: float) -> Array:
+def _logistic(values: Array, is_face: Array, caution: Array) -> Array:
     """Newton's method, with a slight ridge."""
     weights, counts = np.zeros(values.shape[1]), np.where(is_face, 1.0, caution)
     for _ in range(25):
@@ -109,15 +110,18 @@ def learn_decision(heads: Arrays, settings: DecisionSettings) -> Decision:
     """`heads` is what `gather` gives."""
     values, lit, truth = heads["terms"], heads["lit"], heads["truth"]
     weights, shown = np.zeros((QUESTIONS, TERMS)), lit & (truth != PRINT)
+    nearby = 1 + (settings.caution_nearby - 1) * np.maximum(1 - 2 * values[:, terms.FAR], 0)
     for question, rows, caution in (
         (SHOWN, shown, settings.caution),
         (SOLID, lit & (truth != NOTHING), 1.0),
-        (IN_THE_DARK, ~lit, settings.caution_in_the_dark),
+        (IN_THE_DARK, ~lit, settings.caution_in_the_dark * nearby),
         # A scan looks in far more places than the forest proposes.
         (WITHOUT_DEPTH, shown, 2 * settings.caution),
     ):
         columns = list(WEIGHED[question])
-        weights[question, columns] = _logistic(values[rows][:, columns], truth[rows] == FACE, caution)
+        weights[question, columns] = _logistic(
+            values[rows][:, columns], truth[rows] == FACE, np.broadcast_to(caution, len(lit))[rows]
+        )
 
     def least(question: int, rows: Array, scores: Array, missed: float = settings.missed) -> float:
         passing = scores[rows & (truth == FACE) & (values @ weights[question] > 0)]

@@ -11,7 +11,7 @@ from ..corpus import Corpus
 from ..meshes.heads import HEAD_AND_NECK, IDENTITY_MODES
 from ..meshes.solids import VEIL, Mesh, crumpled, lathe, waves
 from ..synthesis import people
-from ..synthesis.actors import vertex_colours
+from ..synthesis.actors import cheeks_of, vertex_colours
 from .room import Painted
 
 PORTRAITS = 14  # few enough to keep a face's character, and enough that it is nobody's
@@ -101,17 +101,9 @@ def average_face(corpus: Corpus, source: str, tone: float, length: float) -> tup
         & (coefficients[:, [heads.mode("jawOpen"), heads.mode("eyeBlink_L")]] < (0.1, 0.2)).all(1)
     )[:160]
     colours = np.array([vertex_colours(heads, photos, row) for row in rows], np.float32)
-    x, y, z = heads.neutral.T
-    cheeks = (np.abs(np.abs(y) - 0.04) < 0.01) & (np.abs(z + 0.04) < 0.01) & (x > -0.03)
-    measures = colours[:, cheeks].mean((1, 2)), -photos.fits["points"][rows, 8, 2]
+    measures = colours[:, cheeks_of(heads)].mean((1, 2)), -photos.fits["points"][rows, 8, 2]
     ranks = np.argsort(np.argsort(measures, axis=1), axis=1).T / len(rows)
     chosen = np.argsort(np.linalg.norm(ranks - (tone, length), axis=1))[:PORTRAITS]
-    skin = colours[chosen].mean(0)
-    # Portraits show nothing of the sides of a head, so those take the colour of the cheeks.
-    side = np.clip(np.maximum(-x - 0.035, np.maximum(z - 0.045, -z - 0.1)) / 0.02, 0, 1) * (
-        heads.parts <= HEAD_AND_NECK
-    )
-    skin += side[:, None] * (0.85 * skin[cheeks].mean(0) - skin)
     mean = coefficients[rows[chosen]].mean(0)
     mean[:IDENTITY_MODES] *= 1.3
-    return mean, skin
+    return mean, colours[chosen].mean(0)

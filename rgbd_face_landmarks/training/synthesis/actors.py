@@ -8,7 +8,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.geometry.camera import Camera
 from ...base.geometry.rotations import FACING_CAMERA, blend
-from ..meshes.heads import Heads
+from ..meshes.heads import HEAD_AND_NECK, Heads
 from ..meshes.raster import blank_canvas, depth_of, draw_in_perspective, vertex_normals
 from ..meshes.solids import Mesh
 from ..photos.collection import Photos
@@ -20,12 +20,23 @@ VGA = (480, 640)
 KINECT = Camera(525.0, 525.0, 319.5, 239.5)
 
 
+def cheeks_of(heads: Heads) -> Array:
+    x, y, z = heads.neutral.T
+    return (np.abs(np.abs(y) - 0.04) < 0.01) & (np.abs(z + 0.04) < 0.01) & (x > -0.03)
+
+
 def vertex_colours(heads: Heads, photos: Photos, index: int) -> Array:
     """BGR, 0 to 1, of a photograph under each vertex of its fitted head."""
     fit = select(photos.fits, index)
     pixels = heads.shape(fit["coefficients"]) @ fit["rotation"][:2].T * fit["scale"] + fit["origin"]
     image = np.asarray(cv2.imread(str(photos.paths[index])), np.float32) / 255
-    return resample(image, pixels[None])[0]
+    colours = resample(image, pixels[None])[0]
+    # A portrait shows nothing of the sides and the back of a head, so those take the colour of the cheeks.
+    x, _, z = heads.neutral.T
+    side = np.clip(np.maximum(-x - 0.035, np.maximum(z - 0.045, -z - 0.1)) / 0.02, 0, 1) * (
+        heads.parts <= HEAD_AND_NECK
+    )
+    return colours + side[:, None] * (0.85 * colours[cheeks_of(heads)].mean(0) - colours)
 
 
 @dataclass
