@@ -11,7 +11,7 @@ from ..base.geometry.linear import undo
 from ..model.stages import WholeModel
 from .finding import Wanted, find_faces, gap
 from .pose.head import Head
-from .pose.head_fit import compare_depth
+from .pose.relief import compare_depth
 from .shot import NO_DEPTH, SAME_PLACE, Shot
 
 SURE = 0.9

@@ -22,8 +22,9 @@ from .networks.frames import frame_of, upright_frame
 from .pipeline import settle
 from .pose.evidence import promise
 from .pose.fusion import carried_on
-from .pose.head_fit import SHAPE, compare_depth
+from .pose.head_fit import SHAPE
 from .pose.points import seen_pose
+from .pose.relief import compare_depth
 from .report import describe
 from .shot import SAME_PLACE, checked_pose, checked_shot, picture_of
 from .starts import Start, at_proposal, centred_reading

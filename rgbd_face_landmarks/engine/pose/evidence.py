@@ -11,7 +11,7 @@ from ...base.kernels import inline, is_finite, kernel
 from ...model import decision
 from ...model.decision import TERMS
 from ...model.stages import HeadModel
-from .head_fit import compare_depth
+from .relief import compare_depth
 
 USUAL_MASS = 3.0  # of votes; it counts neither for nor against a face
 USUAL_ERROR = 0.006  # metres, of the reader's landmarks

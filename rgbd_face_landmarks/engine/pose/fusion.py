@@ -18,7 +18,8 @@ from ...base.kernels import inline, kernel
 from ...model.sight import FACE_CENTRE
 from ...model.stages import HeadModel
 from .head import LEAST_COVERAGE
-from .head_fit import SHIFT, TURN, compare_depth
+from .head_fit import SHIFT, TURN
+from .relief import compare_depth
 
 FUSION_SCALE = 900 * math.radians(1) ** 2  # Zhang's s, from squared degrees
 USUAL_DISAGREEMENT, IMAGE_JITTER = 0.2, 0.04  # radians: between image and depth; between two images
