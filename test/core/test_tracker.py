@@ -152,7 +152,8 @@ for stamp, frame in enumerate(frames):
     assert tracker.detect(None, depth[:1, :1], camera) == []
     tracker.align(frame.image[::2, ::2], (5, 5, 60, 60), depth[::2, ::2])
 image, depth, camera = frames[0].image, frames[0].depth, frames[0].camera
-for shot in [(image, depth), (image, None), (image, 4 * depth), (image, 0 * depth), (image[::-1], depth[::-1])]:
+for shot in [(image, depth), (image, None), (image, 4 * depth), (image, 0 * depth),
+             (image[::-1], depth[::-1])]:
     tracker.reset()
     for n in range(20):
         tracker.track(*(shot if n < 18 else (0 * image, 0 * depth)), camera, n / 30, camera_pose=np.eye(4))
