@@ -105,13 +105,13 @@ def test_every_frame_of_a_bag_comes_out_once_the_node_is_ready(ros, clip):
     assert not ros.faces
     camera.publish(static)
     ros.until(lambda: len(ros.faces) == 3)
+    assert "no output" not in tracker.log  # while it is stopped below, frames do cease
     tracker.send_signal(signal.SIGSTOP)
     for frame in clip * 2:
         camera.send(frame)
     tracker.send_signal(signal.SIGCONT)
     ros.until(lambda: len(ros.faces) == 3 + 2 * len(clip))
     np.testing.assert_allclose(np.diff([seconds(each.header.stamp) for each in ros.faces]), PERIOD, atol=1e-6)
-    assert "no output" not in tracker.log
 
     assert ros.set("max_stamp_gap", 0.01).successful  # subscribing anew must not forget the transform
     camera.connect(clip[0]).unplug()
