@@ -6,6 +6,7 @@ import pytest
 from scenes import arrays, clip
 
 from rgbd_face_landmarks import FaceTracker
+from rgbd_face_landmarks.base.files import CACHE
 from rgbd_face_landmarks.cli.main import main
 from rgbd_face_landmarks.model.storage import flatten, load_model
 from rgbd_face_landmarks.training.photos.collection import is_held_out
@@ -33,7 +34,11 @@ decision: {scenes: 30, portraits: 60}
 @pytest.fixture(scope="module")
 def data(train_data, tmp_path_factory):
     """With the cache in it."""
-    data = tmp_path_factory.mktemp("data")
+    teacher, data = CACHE / "training/teacher", tmp_path_factory.mktemp("data")
+    if not (teacher / "installed").exists():
+        pytest.skip("needs the teacher, which `rgbd-faces train all` and .ci/run install")
+    (data / "cache").mkdir()
+    (data / "cache/teacher").symlink_to(teacher)
     for name, count in (("congress", 25), ("london", 10), ("fairface", 40), ("things", 6)):
         photos = sorted((train_data / name).glob("**/*.jpg"))
         held_out = [photo for photo in photos if is_held_out(photo)][: count // 4]
@@ -62,7 +67,6 @@ def test_a_whole_model_is_rebuilt_from_the_source_assets(data, tmp_path):
 
 
 def test_the_held_out_study_scores_the_shipped_model(data, tmp_path):
-    pytest.importorskip("torch", reason="it shares the teacher that the test of training installs")
     options = ["--amount=0.01", f"--out={tmp_path / 'study.json'}", f"--cache={data / 'cache'}"]
     assert main(["study", "held-out", str(data), *options]) == 0
     scores = json.loads((tmp_path / "study.json").read_text())

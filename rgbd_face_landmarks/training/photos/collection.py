@@ -47,12 +47,13 @@ def is_held_out(path: Path) -> bool:
     return zlib.crc32(person.encode()) % HELD_OUT_ONE_IN == 0
 
 
-def _install_teacher(environment: Path) -> Path:
+def install_teacher(cache: Path) -> Path:
     """The teacher needs numpy below 2, so it gets an environment of its own."""
+    environment = cache / "teacher"
     python = environment / "bin" / "python"
     if not (environment / "installed").exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", TEACHER], check=True)
+        subprocess.run([python, "-I", "-m", "pip", "install", "--quiet", TEACHER], check=True)
         (environment / "installed").touch()
     return python
 
@@ -63,7 +64,7 @@ def _label(paths: list[Path], python: Path, yunet: list[Path]) -> Arrays:
         listing.write_text("\n".join(map(str, paths)), encoding="utf-8")
         script = Path(__file__).with_name("teacher.py")
         done = subprocess.run(
-            [python, script, listing, out, *yunet], capture_output=True, text=True, check=False
+            [python, "-I", script, listing, out, *yunet], capture_output=True, text=True, check=False
         )
         if done.returncode:
             raise ValueError(f"the teacher failed: {done.stderr[-2000:]}")
@@ -76,7 +77,7 @@ def label_photos(data: Path, cache: Path) -> tuple[list[Path], Arrays]:
     paths = [path for name in SETS for path in sorted((data / name).glob("**/*.jpg"))]
     if not paths:
         raise ValueError(f"{data} has no photographs in {', '.join(SETS)}; docs/assets.md gives the layout")
-    yunet, python = list(data.glob(YUNET)), _install_teacher(cache / "teacher")
+    yunet, python = list(data.glob(YUNET)), install_teacher(cache)
     listing = zlib.crc32("".join(str(path.relative_to(data)) for path in paths + yunet).encode())
     return paths, cached_rows(
         cache / f"labels-{listing:08x}",
