@@ -50,11 +50,14 @@ def _tone_mapped(linear: Array) -> Array:
 
 
 def picture_of(image: Array) -> Array:
-    """No copy is made of the usual image, whatever the order of its colours."""
+    """No copy is made of the usual image, whatever the order of its colours, and with or without alpha."""
     if image.ndim == 2:
         image = image[..., None]
     elif image.strides[2] < 0 and image.shape[2] == 3:
         image = image[..., ::-1]
+    if image.shape[2] == 3 and image.strides == (4 * image.shape[1], 4, 1):
+        # The colours of an image with alpha. No kernel reads a fourth channel.
+        image = np.lib.stride_tricks.as_strided(image, (*image.shape[:2], 4))
     picture = image.view() if image.flags.c_contiguous and image.flags.aligned else image.copy()
     picture.flags.writeable = False
     if picture.itemsize == 2:

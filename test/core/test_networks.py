@@ -6,6 +6,7 @@ import pytest
 
 from rgbd_face_landmarks.engine.networks.running import run
 from rgbd_face_landmarks.engine.networks.sampling import sample
+from rgbd_face_landmarks.engine.shot import picture_of
 from rgbd_face_landmarks.model.network import check_network, pack_network
 
 LAYERS = [(4, 3, 2, 16), (3, 2, 1, 32), (3, 3, 2, 16)]
@@ -63,3 +64,11 @@ def test_a_view_is_opencvs_warp_whatever_the_order_of_red_and_blue():
             view = np.empty((32, 48, channels), np.float32)
             sample(pixels, warp, view)
             assert view == pytest.approx(expected[..., :channels], abs=2.5)
+
+
+def test_the_usual_layouts_of_an_image_are_not_copied():
+    bgra = np.random.default_rng(0).integers(256, size=(6, 8, 4), dtype=np.uint8)
+    bgr = bgra[..., :3].copy()
+    for image in (bgra, bgra[..., :3], bgra[..., 2::-1], bgr, bgr[..., ::-1]):
+        assert np.shares_memory(picture_of(image), image)
+        assert np.array_equal(picture_of(image)[..., :3], bgr)
