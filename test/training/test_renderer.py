@@ -34,7 +34,7 @@ def test_a_kinects_depth_steps_grow_with_the_square_of_the_range(distance):
 def test_scenes_repeat_with_their_seed_and_their_heads_are_where_the_labels_say(train_data):
     heads, tracker, misses = simplify(load_heads(train_data)), FaceTracker(), []
     expressions = np.zeros((1, len(heads.modes) - IDENTITY_MODES))
-    for seed in range(40):
+    for seed in range(80):
         scene = random_scene(heads, expressions, np.random.default_rng(seed))
         for face in tracker.detect(None, scene["depth"], Camera(*scene["lens"][:4])):
             gaps = np.linalg.norm(scene["pose"][:, :, 3] - face.position, axis=1)
