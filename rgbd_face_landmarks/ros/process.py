@@ -120,6 +120,8 @@ def run_node(create: Callable[[Receiver], Any]) -> NoReturn:
     stopping.set()
     executor.create_task(lambda: None)  # a mere wake-up does not end the executor's wait
     spinner.join(_SECONDS_TO_FINISH)
-    rclpy.shutdown()
+    still_starting = spinner.is_alive() and not executor.get_nodes()
+    if not still_starting:  # shutting down destroys the node, which that thread is using
+        rclpy.shutdown()
     remove_own_segments()
     os._exit(status)  # LLVM cannot be interrupted, and takes long to unload
