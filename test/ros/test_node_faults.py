@@ -188,7 +188,8 @@ def test_signals_end_it_cleanly(ros, clip, number):
 
 
 def test_a_signal_does_not_wait_for_the_compiler(ros, tmp_path):
-    tracker = ros.start(env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "empty")})
+    unlike_the_build = {"NUMBA_CACHE_DIR": str(tmp_path / "empty"), "NUMBA_BOUNDSCHECK": "1"}
+    tracker = ros.start(env={**os.environ, **unlike_the_build})
     ros.until(lambda: "compiles" in tracker.log)
     segments = tracker.segments()
     assert segments or "fastrtps" not in get_rmw_implementation_identifier()
