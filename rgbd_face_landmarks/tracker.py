@@ -97,7 +97,7 @@ class FaceTracker:
         """
         shot, stream = checked_shot(image, depth, camera), self._stream
         pose = None if camera_pose is None else checked_pose(camera_pose)
-        if not (isinstance(stamp, int | float | np.number) and math.isfinite(stamp)):
+        if not (isinstance(stamp, (float, int, np.number)) and math.isfinite(stamp)):
             raise ValueError(f"the stamp must be a finite number of seconds, not {stamp!r}")
         source = (shot.image_size if depth is None else shot.depth.shape, shot.depth_lens.tobytes())
         if source != self._source:

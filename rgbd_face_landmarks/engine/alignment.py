@@ -38,7 +38,7 @@ MIRRORED_FRAME = np.outer((-1, 1, 1), (-1, 1, 1, 1))
 
 def crop_of(image: Array | None, depth: Array | None, points: Array) -> Crop:
     """The crop around some points of an image and its registered depth."""
-    crop = crop_around(image, points)
+    crop = crop_around(None if image is None else picture_of(image), points)
     if depth is not None:
         left, top = np.clip(crop.origin, 0, depth.shape[::-1]).astype(int).tolist()
         right, bottom = np.clip(crop.origin + SIZE * crop.step + 1, 0, depth.shape[::-1]).astype(int).tolist()
@@ -118,7 +118,7 @@ def align_in_box(model: Model, image: Array | None, depth: Array | None, corners
     picture = picture_of(image)
     landmarks, rotation = _by_reader(model.sight.reader, picture, corners)
     if model.shares.landmarks and model.image_verifier:
-        crop = crop_of(image, depth, landmarks)
+        crop = crop_of(picture, depth, landmarks)
         starts = aligned_starts(
             model.landmarker, len(model.landmarker.starts), rotation, crop.from_image(landmarks)
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..base.arrays import Array
 from ..base.geometry.depth import check_unit
-from ..base.geometry.linear import compose, undo
+from ..base.geometry.linear import compose, origin, undo
 from ..base.limits import MAX_CANDIDATES
 from ..model.stages import WholeModel
 from .detection.patches import coarse_grid
@@ -37,12 +37,12 @@ class Wanted(NamedTuple):
 
 def gap(first: Array, second: Array) -> float:
     """The distance between two poses' origins."""
-    return math.dist(first[:, 3].tolist(), second[:, 3].tolist())
+    return math.dist(origin(first), origin(second))
 
 
 def is_on(pose: Array, head: Head) -> bool:
     """Whether a pose lies on a head. A range from a face's size is rough, so nearly only its ray counts."""
-    (x, y, z), (a, b, c) = pose[:, 3].tolist(), head.pose[:, 3].tolist()
+    (x, y, z), (a, b, c) = origin(pose), origin(head.pose)
     apart = math.hypot(x * c / z - a, y * c / z - b) if z > 0 else math.inf
     return apart < SAME_HEAD and (abs(z - c) < 1.5 * SAME_HEAD or not head.has_depth)
 
@@ -74,8 +74,8 @@ def _candidates(
         poses, masses = heads_in_grid(model.detector.forest, grid, wanted.max_distance, quarters)
         if not len(poses):
             check_unit(shot.depth)
-        proposals = zip(poses[:MAX_CANDIDATES], masses.tolist(), strict=False)
-        for pose, mass in sorted(proposals, key=lambda proposal: math.hypot(*proposal[0][:, 3].tolist())):
+        proposals = [(poses[i], masses.item(i)) for i in range(min(len(poses), MAX_CANDIDATES))]
+        for pose, mass in sorted(proposals, key=lambda proposal: math.hypot(*origin(proposal[0]))):
             yield pose, at_proposal(model, shot, pose, mass, wanted.roll)
 
 

@@ -46,7 +46,7 @@ def _examine_in_the_light(
 ) -> float:
     reading, shape = start.reading, model.detector.head
     assert reading is not None
-    head.pose, from_image, head.size = fused_start(
+    head.pose, head.state, from_image, head.size = fused_start(
         shape,
         head.window,
         shot.depth_to_image,
@@ -82,15 +82,11 @@ def _carry_on(model: WholeModel, shot: Shot, start: Start, head: Head, last: Hea
     """A third of the cost of a reading. Whatever it is not sure of, it leaves to one."""
     assert last is not None and shot.picture is not None
     shape, was = model.detector.head, last.observed
-    head.pose, head.age, head.unread, head.size, head.image = (
-        start.pose.copy(),
-        last.age,
-        last.unread + 1,
-        last.size,
-        last.image,
-    )
+    head.age, head.unread, head.size, head.image = last.age, last.unread + 1, last.size, last.image
     head.fit(shape, RIGID_FIT)
-    landmarks, own, gently = carried_landmarks(shape, head.state, was, (last.pose, start.pose, head.pose))
+    landmarks, own, gently = carried_landmarks(
+        head.shape, head.state, was, (last.pose, start.pose, head.pose)
+    )
     if not gently or head.coverage < last.coverage - 0.1:
         return -math.inf
     head.parts = read_parts(model.features, shot.picture, landmarks)

@@ -21,20 +21,20 @@ AT_REST = np.eye(3, 4), np.zeros(3)
 
 @kernel
 def _values(
-    shape: HeadModel,
-    fit: tuple[Array, Array, Array, float],
+    head: HeadModel,
+    fit: tuple[Array, Array, Array, Array, float],
     observed: Observed,
     window: Window,
     camera: tuple[Array, Array, int, int],
     smoother: tuple[Array, float],
     moving: tuple[Array, Array],
 ) -> tuple[Array, ...]:
-    (pose, state, fitted, coverage), (lens, depth_to_image, height, width) = fit, camera
-    measured, local = seen_pose(pose, state, depth_to_image), face_points(shape, state, pose, observed)
+    (pose, state, shape, fitted, coverage), (lens, depth_to_image, height, width) = fit, camera
+    measured, local = seen_pose(pose, state, depth_to_image), face_points(head, shape, state, pose, observed)
     steady, local = smooth(smoother[0], smoother[1], undo(depth_to_image, measured), local)
     seen = compose(depth_to_image, steady)
     pixels, points, visible = place_points(
-        shape, local, pose, seen, lens, height, width, window, observed.shown
+        head, local, pose, seen, lens, height, width, window, observed.shown
     )
     covariance = published_covariance(fitted, depth_to_image, seen, max(1 - 3 * coverage, 0.0))
     position, rotation, velocity, (axes, speed) = np.empty(3), np.empty((3, 3)), np.empty(3), moving
@@ -61,7 +61,7 @@ def describe(
     smoother, (height, width) = smoother or OneEuro(), shot.image_size
     measured, velocity, position, rotation, covariance, pixels, points, visible = _values(
         model.detector.head,
-        (head.pose, head.state, head.covariance, head.coverage),
+        (head.pose, head.state, head.shape, head.covariance, head.coverage),
         head.observed,
         head.window,
         (shot.image_lens, shot.depth_to_image, height, width),

@@ -6,22 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..base.arrays import Array
+from ..base.arrays import Array, ReadOnly
 from ..base.geometry.camera import Camera, Rig
+from ..base.geometry.depth import DEPTH_KINDS, readable
 from ..base.kernels import kernel
 from ..base.limits import check_size
 
 SAME_PLACE = np.eye(3, 4)
-
-
 NO_DEPTH = np.zeros((0, 0), np.uint16)
+_UINT8 = np.dtype(np.uint8)
 
 
 class Shot(NamedTuple):
     """Where one of image and depth is missing, the other's camera stands in for its camera."""
 
     image: Array | None  # as it was given
-    picture: Array | None  # the same as networks take it: (H, W, C) uint8, contiguous and read-only
+    picture: Array | None  # the same as networks take it: (H, W, C) uint8 and contiguous
     depth: Array  # NO_DEPTH for the image alone
     image_lens: Array
     depth_lens: Array
@@ -33,7 +33,7 @@ class Shot(NamedTuple):
 
 
 @kernel
-def _tone_mapped(linear: Array) -> Array:
+def _tone_mapped(linear: ReadOnly) -> Array:
     """16-bit infrared is linear and of any gain: expose for its highlights, and give it a camera's gamma."""
     flat, counts = linear.ravel(), np.zeros(257, np.int64)
     for i in range(0, len(flat), len(flat) // 2000 + 1):
@@ -49,20 +49,28 @@ def _tone_mapped(linear: Array) -> Array:
     return picture
 
 
+def _in_memory_order(image: Array) -> Array:
+    if image.strides[2] < 0 and image.shape[2] == 3:
+        image = image[..., ::-1]
+    if image.shape[2] == 3 and image.strides == (4 * image.shape[1], 4, 1):
+        # The colours of an image with alpha. No kernel reads the last pixel's fourth channel.
+        return np.lib.stride_tricks.as_strided(image, (*image.shape[:2], 4))
+    return image
+
+
 def picture_of(image: Array) -> Array:
     """No copy is made of the usual image, whatever the order of its colours, and with or without alpha."""
     if image.ndim == 2:
         image = image[..., None]
-    elif image.strides[2] < 0 and image.shape[2] == 3:
-        image = image[..., ::-1]
-    if image.shape[2] == 3 and image.strides == (4 * image.shape[1], 4, 1):
-        # The colours of an image with alpha. No kernel reads a fourth channel.
-        image = np.lib.stride_tricks.as_strided(image, (*image.shape[:2], 4))
-    picture = image.view() if image.flags.c_contiguous and image.flags.aligned else image.copy()
-    picture.flags.writeable = False
-    if picture.itemsize == 2:
-        return picture_of(_tone_mapped(picture))
-    return picture
+    if image.dtype is not _UINT8 and image.itemsize == 2:
+        image = _tone_mapped(np.require(_in_memory_order(image), np.uint16, ["C", "A"]))
+    elif not image.flags.c_contiguous:
+        image = np.ascontiguousarray(_in_memory_order(image))
+    return image if image.size >= 8 else image.repeat(8, axis=2)  # kernels read several bytes at once
+
+
+def _plain(array: Array) -> Array:
+    return array if type(array) is np.ndarray else np.asarray(array)
 
 
 def _described(array: object) -> str:
@@ -72,28 +80,27 @@ def _described(array: object) -> str:
 def checked_image(image: object) -> Array:
     if not (
         isinstance(image, np.ndarray)
-        and image.dtype.kind == "u"
-        and image.itemsize <= 2
-        and (image.ndim == 2 or (image.ndim == 3 and image.shape[2] in (1, 3, 4)))
+        and (image.dtype is _UINT8 or (image.dtype.kind == "u" and image.itemsize <= 2))
+        and (len(shape := image.shape) == 2 or shape[2:] in ((3,), (4,), (1,)))
     ):
         raise ValueError(
             f"the image must be a uint8 or uint16 array of 1, 3 or 4 channels, not {_described(image)}"
         )
-    check_size("image", image.shape[1], image.shape[0])
-    return np.asarray(image) if image.dtype.isnative else image.astype(np.uint16)
+    check_size("image", shape[1], shape[0])
+    return _plain(image)
 
 
 def checked_depth(depth: object) -> Array:
     if not (
         isinstance(depth, np.ndarray)
-        and (depth.dtype.kind == "f" or (depth.dtype.kind == "u" and depth.itemsize == 2))
-        and (depth.ndim == 2 or depth.shape[2:] == (1,))
+        and (depth.dtype in DEPTH_KINDS or depth.dtype.kind == "f" or depth.dtype.str[1:] == "u2")
+        and (len(shape := depth.shape) == 2 or shape[2:] == (1,))
     ):
         raise ValueError(
             f"depth must be a 2-D array of uint16 millimetres or float metres, not {_described(depth)}"
         )
-    check_size("depth", depth.shape[1], depth.shape[0])
-    return np.asarray(depth if depth.ndim == 2 else depth[..., 0])
+    check_size("depth", shape[1], shape[0])
+    return readable(_plain(depth if len(shape) == 2 else depth[..., 0]))
 
 
 def check_registered(image: Array, depth: Array) -> None:
@@ -106,7 +113,7 @@ def check_registered(image: Array, depth: Array) -> None:
 
 
 def checked_shot(image: Array | None, depth: Array | None, camera: Camera | Rig) -> Shot:
-    if not isinstance(camera, Camera | Rig):
+    if not isinstance(camera, (Camera, Rig)):
         raise ValueError(f"the camera must be a Camera or a Rig, not {type(camera).__name__}")
     if image is None:
         if depth is None:

@@ -14,7 +14,7 @@ from ..model.decision import SHOWN, WITHOUT_DEPTH
 from ..model.network import Network
 from ..model.stages import WholeModel
 from .detection.judge import judge_around
-from .detection.refiner import face_score, refine_pose, turned
+from .detection.refiner import refined, turned
 from .landmarks.reader import Reading, read_face
 from .networks.frames import frame_of, upright_frame
 from .pose.evidence import HOPELESS, SURE, USUAL_MASS, depth_variance, promise
@@ -69,14 +69,13 @@ def _is_unreadable(shot: Shot, light: float, contrast: float) -> bool:
 
 
 def _refined(model: WholeModel, window: Window, pose: Array, mass: float) -> Start:
-    refine_pose(model.detector.refiner, window, pose)
-    verified = face_score(model.detector.verifier, window, pose)
+    pose, verified = refined(model.detector.refiner, model.detector.verifier, window, pose)
     return Start(pose, window, depth_variance(pose.item(2, 3), verified), verified, mass)
 
 
 def _from_depth(model: WholeModel, window: Window, pose: Array, mass: float, roll: float) -> Iterator[Start]:
     """Only what the verifier likes better than all before it is worth a fit."""
-    yield (best := _refined(model, window, pose.copy(), mass))
+    yield (best := _refined(model, window, pose, mass))
     for yaw, pitch, sideways in OTHER_TURNS if mass > USUAL_MASS / 2 else ():
         start = _refined(model, window, turned(pose, yaw, pitch, sideways, roll), mass)
         if start.verified > best.verified:
@@ -98,7 +97,7 @@ def _from_image(
         if odds > SURE:
             break
     if best:
-        start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose.copy(), mass)
+        start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose, mass)
         sure_of_depth = start.variance < TRACK_VARIANCE * 4
         start = start._replace(
             pose=start.pose if sure_of_depth else pose, reading=best, judged=judged, promise=most

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..base.compiling.workers import run_compiled
 from ..base.geometry.camera import Camera
-from ..base.geometry.depth import millimetres, window_around
+from ..base.geometry.depth import DEPTH_KINDS, millimetres, window_around
 from ..base.geometry.linear import squared_up, undo
 from ..base.geometry.rotations import FACING_CAMERA
 from ..model.decision import ONE
@@ -47,7 +47,10 @@ def _credulous(model: Model) -> WholeModel:
 
 def _aligning(model: Model) -> None:
     points = model.landmarker.starts.shape[1]
-    millimetres(np.ones((4, 4), np.float32)[:, ::2])
+    for kind in DEPTH_KINDS:
+        millimetres(DEPTH.astype(kind))
+        window_around(DEPTH.astype(kind), CAMERA.lens, AHEAD)
+        coarse_grid(DEPTH.astype(kind), CAMERA.lens)
     picture_of(DEPTH)
     align_in_box(model, IMAGE, DEPTH, np.array([[10.0, 10.0], [50.0, 50.0]]))
     locate(model.landmarker, np.zeros((2, SIZE, SIZE), np.uint8), np.ones((2, points, 2), np.float32), 0.0)
@@ -93,7 +96,7 @@ def _reading(model: Model) -> None:
     surprises(reading.landmarks, reading.landmarks)
     if head := settle(credulous, shot, [start]):
         describe(credulous, shot, head, 0)
-        carried_landmarks(credulous.detector.head, head.state, head.observed, (AHEAD, AHEAD, AHEAD))
+        carried_landmarks(head.shape, head.state, head.observed, (AHEAD, AHEAD, AHEAD))
 
 
 def warm_up(model: Model) -> None:

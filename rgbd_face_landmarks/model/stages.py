@@ -22,7 +22,8 @@ class Ferns(NamedTuple):
 CERTAIN = 1000  # a leaf's head probability is stored out of this
 # A split has two spots of the patch (across, down), a threshold, and its first child. A leaf has its head
 # probability, and in the place of a child, -1 less the index of its vote.
-PROBABILITY, CHILD, NODE_SIZE = 0, 5, 6
+FIRST_SPOT, SECOND_SPOT, THRESHOLD, CHILD, NODE_SIZE = 0, 2, 4, 5, 6
+PROBABILITY = 0
 FORWARD, UP, WEIGHT, VOTE_SIZE = 3, 6, 9, 10  # where these start in a vote, after its offset
 
 

@@ -51,7 +51,7 @@ def rendered_mouths(lab: Lab, tracker: FaceTracker, metres: float = 1.0, count: 
     rng, rows, drops = np.random.default_rng(5), [], np.linspace(0, WIDEST_DROP, len(lab.some(count)))
     for drop in progress(drops, "mouths"):
         face, points, _ = _filmed(lab, tracker, metres, rng, drop=drop)
-        if face and face.mouth_opening is not None:
+        if face and face.mouth_opening is not None and face.mouth_centre is not None:
             truth = np.linalg.norm(points[62] - points[66])
             rows.append(
                 (

@@ -55,7 +55,7 @@ class Lab:
         if "open mouth" in features:
             coefficients[heads.mode("jawOpen")] = rng.uniform(0.4, 0.8)
         return Actor(
-            heads, coefficients, vertex_colours(heads, photos, index), features, int(rng.integers(2**31))
+            heads, coefficients, vertex_colours(heads, photos, int(index)), features, int(rng.integers(2**31))
         )
 
     def portrait(self, features: set[str], degrees: Array, position: Array, rng: Random) -> Sample:

@@ -59,7 +59,7 @@ def pose_sources(lab: Lab, samples: Sequence[Sample], on_depth: PoseFerns) -> Sc
             )
         )
         head = new_head(detector.head, window_around(shot.depth, shot.depth_lens, pose), pose)
-        pixels, ray = crop_head(detector.head, shot, head)[0].pixels, along_ray(*pose[:, 3])[:, :3]
+        pixels, ray = crop_head(shot, head)[0].pixels, along_ray(*pose[:, 3])[:, :3]
         rotations = {"forest": pose[:, :3], "head_fit": face.rotation}
         for name, ferns in [("depth_crop", on_depth)] + [("image", on_image)] * (shot.image is not None):
             rotations[name] = ray @ image_rotation(ferns, pixels)

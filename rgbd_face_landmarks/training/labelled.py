@@ -71,7 +71,7 @@ def pose_crops(samples: Sequence[Sample], model: HeadModel) -> Arrays:
             depth = np.zeros(image.shape[:2], np.uint16)
         shot, pose = checked_shot(image, depth, sample.camera), _pose(sample)
         head = new_head(model, window_around(shot.depth, shot.depth_lens, pose), pose)
-        crop, guide, rotation = crop_head(model, shot, head)
+        crop, guide, rotation = crop_head(shot, head)
         rows.append({"pixels": crop.pixels, "landmarks": guide.astype(np.float32), "rotation": rotation})
     return stack(rows)
 

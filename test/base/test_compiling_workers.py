@@ -29,11 +29,12 @@ def endless(x):
 """
 START = """
 import sys, pathlib, jobs
-from rgbd_face_landmarks.base.compiling import cache, workers
+from rgbd_face_landmarks.base.compiling import cache, linking, workers
+linking.Source.assemble = None  # this process must only load
 cache.BUNDLED = pathlib.Path("bundled")
 with cache.bundling():
     workers.run_compiled([getattr(jobs, name) for name in sys.argv[1:]], 3)
-print(jobs.double.stats.cache_hits.total(), jobs.quadruple.stats.cache_hits.total())
+print(jobs.double(1), jobs.quadruple(1))
 """
 
 
@@ -51,9 +52,9 @@ def start(tmp_path):
 
 
 def test_workers_compile_even_with_no_cache_to_write_to_and_a_bundle_needs_none(start, tmp_path):
-    assert start("jobs.py/no_folder", "first", "second").communicate()[0].split() == ["1", "1"]
+    assert start("jobs.py/no_folder", "first", "second").communicate()[0].split() == ["2", "4"]
     assert not list((tmp_path / "tmp").iterdir())
-    assert start("unused", "first", "second").communicate()[0].split() == ["1", "1"]
+    assert start("unused", "first", "second").communicate()[0].split() == ["2", "4"]
     assert not (tmp_path / "unused").exists()
 
 

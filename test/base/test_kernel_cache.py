@@ -13,6 +13,7 @@ import pytest
 
 import rgbd_face_landmarks
 from rgbd_face_landmarks.base.compiling import cache, recipes
+from rgbd_face_landmarks.base.compiling.linking import Source
 from rgbd_face_landmarks.base.kernels import is_finite, kernel
 
 HELPER = """
@@ -33,14 +34,17 @@ def answer(x):
 
 @pytest.fixture
 def start(tmp_path, monkeypatch):
+    assembled, assemble = [], Source.assemble
     monkeypatch.setattr(cache, "FOLDER", tmp_path)
+    monkeypatch.setattr(Source, "assemble", lambda *given: assembled.append(given) or assemble(*given))
 
     def run(helper=HELPER):
         """The answer to 10, and whether it had to be compiled."""
         for name, source in (("other_file", helper), ("one_file", CALLER)):
             monkeypatch.setitem(sys.modules, name, module := type(sys)(name))
             exec(source, vars(module))
-        return module.answer(10), bool(module.answer.stats.cache_misses)
+        assembled.clear()
+        return module.answer(10), bool(assembled)
 
     return run
 
@@ -55,12 +59,12 @@ def test_an_edit_compiles_the_kernels_that_reach_it_and_no_others(start):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda _: b"", lambda data: data[:-100], lambda data: data[:2000] + bytes(512) + data[2512:]]
+    "damage", [lambda _: b"", lambda data: data[:-100], lambda data: data[:500] + bytes(512) + data[1012:]]
 )
 def test_a_damaged_file_is_compiled_again(start, tmp_path, damage):
     start()
-    (file,) = tmp_path.iterdir()
-    file.write_bytes(damage(file.read_bytes()))
+    for file in tmp_path.iterdir():
+        file.write_bytes(damage(file.read_bytes()))
     assert start() == (21, True)
     assert start() == (21, False)
 
@@ -80,9 +84,9 @@ def test_the_longest_unused_files_make_room(start, tmp_path, monkeypatch):
         (tmp_path / name).write_bytes(bytes(100))
         os.utime(tmp_path / name, (1000 - age, 1000 - age))
     monkeypatch.setattr(cache, "MOST_BYTES", 150)
-    cache._prepare_to_compile.cache_clear()
+    cache._make_room.cache_clear()
     start()
-    assert sorted(file.name.split("-")[0] for file in tmp_path.iterdir()) == ["answer", "recent"]
+    assert {file.name.split("_")[0] for file in tmp_path.iterdir()} == {"answer", "recent"}
 
 
 def test_the_finite_check_survives_reordered_sums():

@@ -17,6 +17,7 @@ from rgbd_face_landmarks.engine.pose.fusion import depth_weight
 from rgbd_face_landmarks.engine.pose.head import FIRST_FIT, new_head
 from rgbd_face_landmarks.engine.pose.head_fit import Observed
 from rgbd_face_landmarks.engine.pose.image_pose import image_rotation
+from rgbd_face_landmarks.engine.shot import picture_of
 from rgbd_face_landmarks.model.scheme import MIRROR
 from rgbd_face_landmarks.model.stages import GREY, SIZE
 
@@ -67,7 +68,7 @@ def test_procrustes_recovers_a_similarity():
 @pytest.mark.parametrize("corners", [[[100, 80], [300, 260]], [[-20, 400], [30, 490]]])
 def test_a_crop_is_opencvs_warp(corners):
     image = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (480, 640), dtype=np.uint8), (0, 0), 1)
-    pixels, origin, step = crop_around(image, np.array(corners, float))
+    pixels, origin, step = crop_around(image[..., None], np.array(corners, float))
     warp = np.column_stack([np.eye(2) * step, origin])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     expected = cv2.warpAffine(image, warp, (SIZE, SIZE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
@@ -77,7 +78,7 @@ def test_a_crop_is_opencvs_warp(corners):
 def test_a_mirrored_level_does_in_a_mirror_what_the_level_does(model, tracker):
     frame, level = clip()[8], model.landmarker.views[1].cascades[0][0]
     points = tracker.detect(frame.image, frame.depth, frame.camera)[0].landmarks
-    pixels, origin, step = crop_around(frame.image, points)
+    pixels, origin, step = crop_around(picture_of(frame.image), points)
     shapes = ((points - origin) / step + 4).astype(np.float32)[None]
     start = shapes.copy()
     flipped = np.ascontiguousarray(shapes[:, MIRROR] * (-1, 1) + (SIZE - 1, 0), dtype=np.float32)
@@ -108,7 +109,9 @@ def test_the_image_alone_gives_about_the_rotation_that_depth_gives(model, tracke
     misses = []
     for frame in clip()[::5]:
         face = tracker.detect(None, frame.depth, frame.camera)[0]
-        rotation = image_rotation(model.image_pose, crop_around(frame.image, face.landmarks).pixels)
+        rotation = image_rotation(
+            model.image_pose, crop_around(picture_of(frame.image), face.landmarks).pixels
+        )
         ray = cv2.Rodrigues(np.cross((0, 0, 1), face.position / np.linalg.norm(face.position)))[0]
         misses.append(np.linalg.norm(cv2.Rodrigues(ray @ rotation @ face.rotation.T)[0]))
     assert np.degrees(np.mean(misses)) < 12

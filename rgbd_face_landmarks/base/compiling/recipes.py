@@ -43,8 +43,7 @@ def _described(value: Any, attributes: tuple[str, ...], seen: set[int]) -> Itera
     elif isinstance(value, frozenset | set):
         yield repr(sorted(map(repr, value)))
     elif hasattr(value, "py_func"):  # another kernel
-        for option in sorted(value.targetoptions.items()):
-            yield from _described(option, (), seen)
+        yield type(value).__name__
         yield from _function(value.py_func, seen)
     elif isinstance(value, type):
         yield repr((value, getattr(value, "_fields", ()), getattr(value, "_field_defaults", ())))

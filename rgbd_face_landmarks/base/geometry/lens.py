@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernels import inline, kernel
+from ..vectors import where
 
 # Where a lens keeps what. A fisheye's four coefficients start at K1.
 FX, FY, CX, CY, K1, K2, P1, P2, K3, K4, K5, K6, KIND = range(13)
@@ -41,7 +42,8 @@ def _distort(lens: Array, x: float, y: float) -> tuple[float, float]:
 
 @inline
 def to_pixel(lens: Array, x: float, y: float, z: float) -> tuple[float, float]:
-    inverse = 1.0 / (z if z > NEAREST else NEAREST)
+    """Of one point, or of vectors of points."""
+    inverse = 1.0 / where(z > NEAREST, z, NEAREST)
     x, y = x * inverse, y * inverse
     if lens[KIND] != PINHOLE:
         x, y = _distort(lens, x, y)

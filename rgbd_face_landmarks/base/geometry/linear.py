@@ -1,6 +1,6 @@
 """Small linear algebra for kernels, written as loops: numba's own needs scipy and compiles slowly.
 
-A pose is a (3, 4) array, rotation then translation.
+A pose is a (3, 4) array, rotation then translation. The helpers take numbers, or vectors of them.
 """
 
 import math
@@ -9,6 +9,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernels import inline, kernel
+
+
+def origin(pose: Array) -> tuple[float, float, float]:
+    """For Python. Slicing would run much more of numpy's code, which leaves the caches between frames."""
+    return pose.item(3), pose.item(7), pose.item(11)
 
 
 @inline
@@ -33,6 +38,14 @@ def unrotate(pose: Array, x: float, y: float, z: float) -> tuple[float, float, f
 def transform(pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     x, y, z = rotate(pose, x, y, z)
     return x + pose[0, 3], y + pose[1, 3], z + pose[2, 3]
+
+
+@inline
+def bilinear(corners: tuple[float, float, float, float], across: float, down: float) -> float:
+    """Between the upper left, upper right, lower left and lower right."""
+    a, b, c, d = corners
+    upper, lower = a + across * (b - a), c + across * (d - c)
+    return upper + down * (lower - upper)
 
 
 @kernel

@@ -6,66 +6,79 @@ from ...base.arrays import Array
 from ...base.geometry.lens import FX, to_ray
 from ...base.geometry.linear import along_ray, pose_of_axes, rotate, transform
 from ...base.kernels import kernel
-from ...model.stages import CHILD, FORWARD, PROBABILITY, UP, VOTE_SIZE, WEIGHT, Forest
-from .patches import COLUMN, PATCH_DEPTH, PATCH_SPACING, ROW, Grid, read_relief
+from ...base.vectors import WIDTH, counting, largest, load, load_words, prefetch, store, where
+from ...model.stages import (
+    CHILD,
+    FIRST_SPOT,
+    FORWARD,
+    PROBABILITY,
+    SECOND_SPOT,
+    THRESHOLD,
+    UP,
+    VOTE_SIZE,
+    WEIGHT,
+    Forest,
+)
+from .patches import COLUMN, PATCH_DEPTH, PATCH_SPACING, ROW, Grid, halves, relief_at
 
 # Votes go to this point of the face frame, which moves less than the sellion when the rotation is wrong.
 HEAD_CENTRE = (-0.05, 0.0, -0.025)
 SHIFT_RADIUS, CLUSTER_RADIUS = 0.06, 0.14
 MAX_CLUSTERS = 256
+# Rows of the walkers, which are patches on their way down a tree. RESTING is kept for each vector of them.
+PLACE, RANGE, NODE, RESTING = range(4)
+BUSY = 60  # patches, from which fetching a whole tree in order is quicker than the walk's own misses
 MASS = 3  # where a seed of a cluster keeps it, after its place
 
 
 @kernel
-def _descend(nodes: Array, depth: Array, patches: Array, alive: Array, reached: Array) -> None:
-    """Write the leaf of one tree that each living patch reaches.
+def _descend(nodes: Array, cells: Array, walkers: Array, count: int) -> None:
+    """Take the first `count` walkers to their leaves in one tree.
 
-    All patches descend a level together, so that their cache misses overlap and their tests run on vectors.
+    All descend a level together, so that their cache misses overlap.
     """
-    left = len(alive)
-    walking, at = np.empty(left, np.uint32), np.zeros(left, np.uint32)
-    here, tests = np.empty(4 * left, np.int16), np.empty((3, 2 * left), np.int16)
-    first, second = np.empty(left, np.int32), np.empty(left, np.int32)
-    # Wider views copy a whole patch, or a third of a node, in one move.
-    patch_words, here_words = patches.ravel().view(np.int64), here.view(np.int64)
-    node_words, test_words = nodes.ravel().view(np.int32), tests.ravel().view(np.int32).reshape(3, left)
-    cells, first_spots, second_spots, splits = depth.ravel(), tests[0], tests[1], tests[2]
-    for i in range(left):
-        walking[i] = alive[i]
-    while left:
-        kept = 0
-        for i in range(left):
-            patch, node, row = walking[i], at[i], np.uint32(kept)
-            reached[patch], walking[row], here_words[row] = node, patch, patch_words[patch]
-            for k in range(3):
-                test_words[k, row] = node_words[np.uint32(3 * node + k)]
-            kept += nodes[node, CHILD] >= 0
-        left = kept
-        read_relief(cells, depth.shape[1], here, first_spots, first, left)
-        read_relief(cells, depth.shape[1], here, second_spots, second, left)
-        for i in range(left):
-            at[i] = splits[2 * i + 1] + (first[i] - second[i] > splits[2 * i])
+    moving = True
+    while moving:
+        moving = False
+        for first in range(0, count, WIDTH):
+            if walkers[RESTING, first]:
+                continue
+            node = load(walkers, (NODE, first))
+            threshold, child = halves(load_words(nodes, (node, THRESHOLD)))
+            if largest(child) < 0:
+                walkers[RESTING, first] = True
+                continue
+            patches = halves(load(walkers, (PLACE, first))) + halves(load(walkers, (RANGE, first)))
+            one = relief_at(cells, patches, *halves(load_words(nodes, (node, FIRST_SPOT))))
+            other = relief_at(cells, patches, *halves(load_words(nodes, (node, SECOND_SPOT))))
+            store(walkers, (NODE, first), where(child < 0, node, child + (one - other > threshold)))
+            moving = True
 
 
 @kernel
-def walk(forest: Forest, depth: Array, patches: Array) -> tuple[Array, Array]:
+def walk(forest: Forest, cells: Array, patches: Array) -> tuple[Array, Array]:
     """The patches that pass every gate, and the leaf that each reaches in each tree."""
     trees, count = len(forest.nodes), len(patches)
     alive, belief = np.empty(count, np.int32), np.zeros(count, np.int32)
-    reached = np.empty((trees, count), np.int16)
+    reached, walkers = np.empty((trees, count), np.int16), np.empty((RESTING + 1, count + WIDTH), np.int32)
     for i in range(count):
         alive[i] = i
     for tree in range(trees):
         nodes, kept = forest.nodes[tree], 0
-        if count > 60:
-            # Reading a busy tree in order brings it into the cache far sooner than the walk's own misses do.
+        if count > BUSY:
             for node in range(0, len(nodes), 5):
-                reached[tree, 0] ^= nodes[node, PROBABILITY]
-        _descend(nodes, depth, patches, alive[:count], reached[tree])
+                prefetch(nodes, (node, 0))
+        for first in range(0, count, WIDTH):
+            rows = load(alive, min(counting(first), count - 1))
+            store(walkers, (PLACE, first), load_words(patches, (rows, COLUMN)))
+            store(walkers, (RANGE, first), load_words(patches, (rows, PATCH_DEPTH)))
+            store(walkers, (NODE, first), 0)
+            walkers[RESTING, first] = False
+        _descend(nodes, cells, walkers, count)
         for i in range(count):
-            patch = np.uint32(alive[i])
-            belief[patch] += nodes[reached[tree, patch], PROBABILITY]
-            alive[kept] = patch
+            patch, leaf = np.uint32(alive[i]), np.uint32(walkers[NODE, i])
+            reached[tree, patch], alive[kept] = leaf, patch
+            belief[patch] += nodes[leaf, PROBABILITY]
             kept += belief[patch] >= forest.gates[tree]
         count = kept
     return alive[:count], reached
@@ -76,6 +89,11 @@ def cast_votes(forest: Forest, grid: Grid, patches: Array, alive: Array, reached
     """Votes in the optical frame. Weights count surface area, so a head's mass does not fall with range."""
     trees = len(forest.nodes)
     votes, count = np.empty((len(alive) * trees, VOTE_SIZE), np.float32), 0
+    for tree in range(trees):
+        for patch in alive:
+            index = -1 - forest.nodes[tree, reached[tree, patch], CHILD]
+            prefetch(forest.votes, (tree, index, 0))
+            prefetch(forest.votes, (tree, index, WEIGHT))
     for patch in alive:
         z = patches[patch, PATCH_DEPTH] / 1000
         x, y = to_ray(grid.lens, float(patches[patch, COLUMN]), float(patches[patch, ROW]))

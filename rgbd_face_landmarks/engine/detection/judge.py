@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...base.arrays import Array
-from ...base.kernels import I64, kernel
+from ...base.arrays import Array, ReadOnly
+from ...base.kernels import kernel
 from ...model.network import Network
 from ...model.sight import (
     ACROSS,
@@ -59,13 +59,13 @@ def sightings(judge: Network, view: Array, warp: Array, least_odds: float) -> Ar
 
 @kernel
 def judge_around(
-    image: Array, judge: Network, lens: Array, frame: Array
+    image: ReadOnly, judge: Network, lens: Array, frame: Array
 ) -> tuple[float, Array, float, float]:
     """The log-odds and the frame of the likeliest face within 11 cm of a frame.
 
     Also the mean and the spread of the light there, in grey levels; both are 0 outside the image.
     """
-    warp, middle = view_warp(lens, frame, JUDGE_PIXEL, I64(JUDGE_SIDE)), (JUDGE_SIDE - 1) / 2
+    warp, middle = view_warp(lens, frame, JUDGE_PIXEL, JUDGE_SIDE), (JUDGE_SIDE - 1) / 2
     u, v = (warp[0, 0] + warp[0, 1]) * middle + warp[0, 2], (warp[1, 0] + warp[1, 1]) * middle + warp[1, 2]
     margin = 3 * math.hypot(warp[0, 0], warp[1, 0])
     if not (

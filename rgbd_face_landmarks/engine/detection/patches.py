@@ -1,13 +1,14 @@
 """The coarse depth grid that the forest reads, and its patches, which have one size in millimetres."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Array
-from ...base.geometry.depth import millimetres
-from ...base.geometry.lens import CX, CY, FX
-from ...base.kernels import kernel
+from ...base.arrays import Array, View
+from ...base.geometry.depth import in_millimetres, prefetch_row
+from ...base.geometry.lens import CX, CY, FX, FY
+from ...base.kernels import inline, kernel
+from ...base.vectors import WIDTH, Vector, counting, load, load_words, spread, store, where, whole
 
 GRID_FOCAL = 145.0  # cells are about 7 mm wide at 1 m
 PATCH_RADIUS = 12  # in steps of PATCH_STEP
@@ -19,7 +20,8 @@ NO_DEPTH = 65535
 NEAREST_HEAD, FARTHEST_HEAD = 130, 30_000  # millimetres
 # A patch is four int16: its cell, its millimetres, and its cells to a PATCH_STEP in 1/256.
 COLUMN, ROW, PATCH_DEPTH, SCALE = range(4)
-U32 = np.uint32
+Patches = tuple[Vector, ...]  # the same of several, a vector each
+U32, UNSIGNED = np.uint32, 2**31 - 1
 
 
 def _ordered_dither(size: int) -> Array:
@@ -30,7 +32,7 @@ def _ordered_dither(size: int) -> Array:
     return np.sqrt(order / order.size).astype(np.float32)
 
 
-_DITHER = _ordered_dither(16)
+_DITHER = _ordered_dither(WIDTH)
 
 
 class Grid(NamedTuple):
@@ -38,95 +40,92 @@ class Grid(NamedTuple):
     lens: Array
 
 
-@kernel
-def _mean_of_nearest(samples: Array) -> Array:
-    """Halve an image, averaging only the nearest surface in each block, and add the border."""
-    cells = np.full((samples.shape[0] // 2 + 1, samples.shape[1] // 2 + 1), NO_DEPTH, np.uint16)
-    for y in range(cells.shape[0] - 1):
-        for x in range(cells.shape[1] - 1):
-            a, b = np.float32(samples[2 * y, 2 * x]), np.float32(samples[2 * y, 2 * x + 1])
-            c, d = np.float32(samples[2 * y + 1, 2 * x]), np.float32(samples[2 * y + 1, 2 * x + 1])
-            far, zero, one = np.float32(NO_DEPTH), np.float32(0), np.float32(1)
-            a, b, c, d = a if a > 0 else far, b if b > 0 else far, c if c > 0 else far, d if d > 0 else far
-            limit = min(min(a, b), min(c, d)) + np.float32(60)
-            wa, wb = one if a < limit else zero, one if b < limit else zero
-            wc, wd = one if c < limit else zero, one if d < limit else zero
-            cells[y, x] = np.int32(
-                (wa * a + wb * b + wc * c + wd * d) / (wa + wb + wc + wd) + np.float32(0.5)
-            )
-    return cells
-
-
-def coarse_grid(depth: Array, lens: Array) -> Grid:
-    stride = max(round(lens[FX] / GRID_FOCAL / 2), 1)
-    local = lens.copy()
-    local[CX : CY + 1] -= stride / 2
-    local[: CY + 1] /= 2 * stride
-    return Grid(_mean_of_nearest(millimetres(depth[::stride, ::stride])), local)
+@inline
+def _sample(depth: Array, row: int, columns: Vector) -> Vector:
+    value = in_millimetres(depth, row, columns)
+    return where(value > 0, value, NO_DEPTH)
 
 
 @kernel
-def read_relief(cells: Array, row: int, patches: Array, spots: Array, relief: Array, count: int) -> None:
-    """How far one spot (across, down) of each patch lies behind the patch's centre, in steps of 2 mm.
+def coarse_grid(depth: View, lens: Array) -> Grid:
+    """Each cell is the mean of the nearest surface among four pixels."""
+    stride, local = max(round(lens[FX] / GRID_FOCAL / 2), 1), lens.copy()
+    local[FX], local[FY] = lens[FX] / (2 * stride), lens[FY] / (2 * stride)
+    local[CX], local[CY] = (lens[CX] - stride / 2) / (2 * stride), (lens[CY] - stride / 2) / (2 * stride)
+    height, width = -(-depth.shape[0] // stride) // 2, -(-depth.shape[1] // stride) // 2
+    cells = np.empty((height + 1, width + 1), np.uint16)
+    for y in range(height):
+        upper = 2 * stride * y
+        for first in range(0, width, WIDTH):
+            left = min(counting(first), width - 1) * (2 * stride)
+            for row in range(upper + 4 * stride, upper + 6 * stride, stride):
+                prefetch_row(depth, row, 2 * stride * first, 2 * stride * (first + WIDTH))
+            a, b = _sample(depth, upper, left), _sample(depth, upper, left + stride)
+            c, d = _sample(depth, upper + stride, left), _sample(depth, upper + stride, left + stride)
+            limit = min(min(a, b), min(c, d)) + 60
+            summed = a * (a < limit) + b * (b < limit) + c * (c < limit) + d * (d < limit)
+            count = whole(a < limit) + (b < limit) + (c < limit) + (d < limit)
+            store(cells, (y, first), summed / count + 0.501)
+        cells[y, width] = NO_DEPTH
+    for x in range(width + 1):
+        cells[height, x] = NO_DEPTH
+    return Grid(cells, local)
 
-    The arrays are flat, with `row` cells to a row: making views here would cost more than a short batch.
-    Three loops, because the first and last then run on vectors; as one they branch, and mispredict.
-    """
-    height, width = U32(len(cells) // row), U32(row)
-    for i in range(count):
-        x, y, scale = patches[4 * i + COLUMN], patches[4 * i + ROW], patches[4 * i + SCALE]
-        # As unsigned numbers, places off either side of the grid are large, and land on its border.
-        u = min(U32(x + (np.int32(spots[2 * i] * scale + 128) >> 8)), U32(width - 1))
-        v = min(U32(y + (np.int32(spots[2 * i + 1] * scale + 128) >> 8)), U32(height - 1))
-        relief[i] = v * width + u
-    for i in range(count):
-        relief[i] = cells[U32(relief[i])]
-    for i in range(count):
-        behind: Any = np.int32(relief[i] - patches[4 * i + PATCH_DEPTH])
-        relief[i] = min(max(behind, -RELIEF), RELIEF) >> 1
+
+@inline
+def halves(words: Vector) -> tuple[Vector, Vector]:
+    """The two int16 in each lane."""
+    return words << 16 >> 16, words >> 16
+
+
+@inline
+def patches_at(patches: Array, rows: Vector) -> Patches:
+    return halves(load_words(patches, (rows, COLUMN))) + halves(load_words(patches, (rows, PATCH_DEPTH)))
+
+
+@inline
+def relief_at(cells: Array, patches: Patches, across: Vector, down: Vector) -> Vector:
+    """How far one spot of each patch lies behind the patch's centre, in steps of 2 mm."""
+    (x, y, z, scale), (height, width) = patches, cells.shape
+    u, v = x + (across * scale + 128 >> 8), y + (down * scale + 128 >> 8)
+    # Without their signs, places off either side of the grid are large, and land on its border.
+    at = min(v & UNSIGNED, height - 1) * width + min(u & UNSIGNED, width - 1)
+    return min(max(load(cells, at) - z, -RELIEF), RELIEF) >> 1
 
 
 @kernel
-def _standing_out(depth: Array, patches: Array) -> Array:
+def _standing_out(cells: Array, patches: Array) -> Array:
     """Those where the surface falls away on two opposite sides, as on no wall, floor or large thing."""
-    count = len(patches)
-    spots, sides = np.empty(2 * count, np.int16), np.empty((2, count), np.int32)
-    fall = np.zeros(count, np.int32)
-    for across, down in ((10, 0), (0, 11), (7, 8), (-7, 8)):
-        for side in range(2):
-            for i in range(count):
-                spots[2 * i], spots[2 * i + 1] = across * (1 - 2 * side), down * (1 - 2 * side)
-            read_relief(depth.ravel(), depth.shape[1], patches.ravel(), spots, sides[side], count)
-        for i in range(count):
-            fall[i] = max(fall[i], min(sides[0, i], sides[1, i]))
-    rows, kept = patches.ravel().view(np.int64), 0
-    for i in range(count):
-        rows[U32(kept)] = rows[i]
-        kept += 2 * fall[i] > LEAST_FALL
+    rows, kept, stands_out = patches.ravel().view(np.int64), 0, np.empty(WIDTH, np.int32)
+    for first in range(0, len(patches), WIDTH):
+        some, fall = patches_at(patches, min(counting(first), len(patches) - 1)), spread(0)
+        for across, down in ((10, 0), (0, 11), (7, 8), (-7, 8)):
+            fall = max(
+                fall, min(relief_at(cells, some, across, down), relief_at(cells, some, -across, -down))
+            )
+        store(stands_out, 0, 2 * fall > LEAST_FALL)
+        for k in range(min(WIDTH, len(patches) - first)):
+            rows[U32(kept)] = rows[U32(first + k)]
+            kept += stands_out[k]
     return patches[:kept]
 
 
 @kernel
 def choose_patches(grid: Grid, farthest: float) -> Array:
     """Patches (n, 4): about one patch per PATCH_SPACING squared."""
-    depth, focal = grid.depth, grid.lens[FX]
-    height, width = depth.shape[0] - 1, depth.shape[1] - 1
-    least, most = np.empty((16, width), np.int32), np.int32(min(farthest, FARTHEST_HEAD))
-    for y in range(16):
-        for x in range(width):
-            least[y, x] = max(PATCH_SPACING * focal * _DITHER[y, x & 15], NEAREST_HEAD)
-    patches, count = np.empty((height * width, 4), np.int16), 0
-    chosen, columns = np.empty(width, np.uint8), np.empty(width + 1, np.uint32)
+    cells, focal = grid.depth, grid.lens[FX]
+    height, width, most = cells.shape[0] - 1, cells.shape[1] - 1, int(min(farthest, FARTHEST_HEAD))
+    patches, count, chosen = np.empty((height * width + 1, 4), np.int16), 0, np.empty(WIDTH, np.int32)
     for y in range(height):
-        for x in range(width):
-            chosen[x] = (depth[y, x] >= least[y & 15, x]) & (depth[y, x] <= most)
-        found = 0
-        for x in range(width):
-            columns[U32(found)] = x
-            found += chosen[x]
-        for i in range(found):
-            row, z = U32(count + i), depth[y, columns[i]]
-            patches[row, COLUMN], patches[row, ROW], patches[row, PATCH_DEPTH] = columns[i], y, z
-            patches[row, SCALE] = np.int32(np.float32(256 * PATCH_STEP * focal) / np.float32(z))
-        count += found
-    return _standing_out(depth, patches[:count])
+        least = whole(max(load(_DITHER, (y % WIDTH, 0)) * (PATCH_SPACING * focal), NEAREST_HEAD))
+        for first in range(0, width, WIDTH):
+            z = load(cells, (y, first))
+            store(chosen, 0, (z >= least) & (z <= most))
+            for k in range(WIDTH):
+                patches[U32(count), COLUMN], patches[U32(count), ROW] = first + k, y
+                count += chosen[k]
+    for first in range(0, count, WIDTH):
+        x, y, _, _ = patches_at(patches, min(counting(first), count - 1))
+        z = load(cells, (y, x))
+        store(patches, 4 * first, (x, y, z, 256 * PATCH_STEP * focal / z + 0.001))
+    return _standing_out(cells, patches[:count])

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window
+from ...base.geometry.depth import Window, millimetres_where
 from ...base.geometry.lens import to_pixel
 from ...base.geometry.linear import nudge, transform
 from ...base.geometry.rotations import from_angles
 from ...base.kernels import kernel
+from ...base.vectors import WIDTH, counting, load, store, where, whole
 from ...model.stages import DepthFerns
 from ..ferns.ensemble import predict
 from ..networks.frames import frame_at
@@ -21,14 +22,15 @@ LEVELS_PER_METRE = 4000
 def probe_depth(probes: Array, window: Window, pose: Array) -> Array:
     """How far the surface lies behind each probe. Value 0 is constant, so a test can read one probe."""
     depth, lens = window.depth, window.lens
-    values = np.zeros(len(probes), np.int16)
-    for i in range(1, len(probes)):
-        x, y, z = transform(pose, float(probes[i, 0]), float(probes[i, 1]), float(probes[i, 2]))
+    values, (height, width) = np.zeros(len(probes), np.int16), depth.shape
+    for first in range(1, len(probes), WIDTH):
+        rows = min(counting(first), len(probes) - 1)
+        x, y, z = transform(pose, load(probes, (rows, 0)), load(probes, (rows, 1)), load(probes, (rows, 2)))
         u, v = to_pixel(lens, x, y, z)
-        inside = -0.5 < u < depth.shape[1] - 0.5 and -0.5 < v < depth.shape[0] - 0.5
-        seen = depth[np.uint32(v + 0.5), np.uint32(u + 0.5)] if inside else 0
-        behind = min(max(seen * 0.001 - z, -REACH), REACH) if seen else REACH + 0.01
-        values[i] = np.int32(behind * LEVELS_PER_METRE)
+        inside = (u > -0.5) & (u < width - 0.5) & (v > -0.5) & (v < height - 0.5)
+        seen = millimetres_where(inside, depth, whole(v + 0.5), whole(u + 0.5))
+        behind = where(seen > 0, min(REACH, max(-REACH, seen * 0.001 - z)), REACH + 0.01)
+        store(values, first, behind * LEVELS_PER_METRE)
     return values
 
 
@@ -42,9 +44,18 @@ def refine_pose(refiner: DepthFerns, window: Window, pose: Array) -> None:
         nudge(pose, step)
 
 
+@kernel
 def face_score(verifier: DepthFerns, window: Window, pose: Array) -> float:
     """1 or more for a face at this pose, 0 or less for anything else."""
     return float(predict(verifier.ferns, 0, probe_depth(verifier.probes[0], window, pose))[0])
+
+
+@kernel
+def refined(refiner: DepthFerns, verifier: DepthFerns, window: Window, rough: Array) -> tuple[Array, float]:
+    """A better pose, and its `face_score`."""
+    pose = rough.copy()
+    refine_pose(refiner, window, pose)
+    return pose, face_score(verifier, window, pose)
 
 
 def turned(pose: Array, yaw: float, pitch: float, sideways: float = 0.0, roll: float = 0.0) -> Array:

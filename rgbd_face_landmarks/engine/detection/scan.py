@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...base.arrays import Array
+from ...base.arrays import Array, ReadOnly
 from ...base.geometry.lens import FX, FY, to_pixel, to_ray
 from ...base.kernels import kernel
 from ...model.network import Network
@@ -24,7 +24,7 @@ TOO_NEAR = 0.5  # metres: within this, a sensor may give no depth for a real fac
 
 @kernel
 def _scan(
-    image: Array, judge: Network, lens: Array, box: Array, step: float, quarters: int, least_odds: float
+    image: ReadOnly, judge: Network, lens: Array, box: Array, step: float, quarters: int, least_odds: float
 ) -> tuple[Array, Array]:
     """Frames (n, 3, 4) and log-odds of the faces in a `box`: left, top, width, height.
 

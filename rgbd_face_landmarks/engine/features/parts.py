@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Array
+from ...base.arrays import Array, ReadOnly
 from ...base.kernels import inline, is_finite, kernel
 from ...model.features import (
     EYE_ORDER,
@@ -68,9 +68,7 @@ def part_frames(landmarks: Array, factor: complex, hand: float) -> Array:
 
 
 @kernel
-def _read(
-    image: Array, features: Features, landmarks: Array, factor: complex, hand: float
-) -> tuple[Array, Array, Array]:
+def _read(image: ReadOnly, features: Features, landmarks: Array, factor: complex, hand: float) -> Parts:
     frames, warp = part_frames(landmarks, factor, hand), np.empty((2, 3))
     refined, pupils, seen = landmarks.copy(), np.empty((2, 2)), np.empty(3, np.bool_)
     for part in range(3):
@@ -94,21 +92,21 @@ def _read(
                 elif seen[part]:
                     point = 48 + i if part == MOUTH_PART else EYE_ORDER[part, i]
                     refined[point, k] += share * (found - landmarks[point, k])
-    return refined, pupils, seen
+    return Parts(refined, pupils, seen)
 
 
-def read_parts(features: Features, image: Array, landmarks: Array, thorough: bool = False) -> Parts:
+def read_parts(features: Features, image: ReadOnly, landmarks: Array, thorough: bool = False) -> Parts:
     """Read eyes and mouth near `landmarks` (68, 2) float64, at any roll, in `image` (H, W, C) uint8.
 
     `thorough` centres on the first result and averages eight more.
     """
-    parts = Parts(*_read(image, features, landmarks, 1 + 0j, 1.0))
+    parts = _read(image, features, landmarks, 1 + 0j, 1.0)
     if not thorough:
         return parts
     readings = []
     for factor in THOROUGH_VIEWS:
         readings.append(_read(image, features, parts.landmarks, factor, 1.0))
         points, pupils, seen = _read(image, features, parts.landmarks[MIRROR], factor, -1.0)
-        readings.append((points[MIRROR], pupils[::-1], seen[[1, 0, MOUTH_PART]]))
+        readings.append(Parts(points[MIRROR], pupils[::-1], seen[[1, 0, MOUTH_PART]]))
     points, pupils, seen = (np.mean(values, axis=0) for values in zip(*readings, strict=True))
     return Parts(points, pupils, seen > 0.5)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.kernels import I64, inline, kernel
+from ...base.kernels import inline, kernel
 from ...model.stages import LANES, Ferns
 from .lanes import sum_lanes
 
@@ -26,9 +26,9 @@ def find_leaves(pairs: Array, thresholds: Array, values: Array, reached: Array) 
     tests = pairs.shape[1]
     # With the usual sizes as constants, the compiler unrolls the tests.
     if tests == 5:
-        _run_tests(pairs, thresholds, values, reached, I64(5))
+        _run_tests(pairs, thresholds, values, reached, 5)
     elif tests == 6:
-        _run_tests(pairs, thresholds, values, reached, I64(6))
+        _run_tests(pairs, thresholds, values, reached, 6)
     else:
         _run_tests(pairs, thresholds, values, reached, tests)
 

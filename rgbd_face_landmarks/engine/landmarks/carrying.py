@@ -7,11 +7,10 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.geometry.lens import to_pixel
 from ...base.geometry.linear import compose, step_between, transform, undo
-from ...base.kernels import I64, kernel
+from ...base.kernels import kernel
 from ...model.scheme import COUNT
-from ...model.stages import HeadModel
 from ..features.parts import face_axis
-from ..pose.head_fit import Observed, shape_of
+from ..pose.head_fit import Observed
 from ..pose.points import seen_pose
 
 # How far depth may correct the expected pose, in metres and radians, and still be trusted to have caught up.
@@ -22,17 +21,17 @@ LOWER_LIP = 66
 
 @kernel
 def carried_landmarks(
-    shape: HeadModel, state: Array, last: Observed, poses: tuple[Array, Array, Array]
+    shape: Array, state: Array, last: Observed, poses: tuple[Array, Array, Array]
 ) -> tuple[Array, Array, bool]:
     """The `last` frame's landmarks and image pose, moved with the head; and whether it moved gently.
 
     `poses` are the head's in the last frame, as it was expected in this one, and as depth has it.
     """
     before, expected, pose = poses
-    points, landmarks = shape_of(shape, state, I64(COUNT)), np.empty((COUNT, 2))
+    landmarks = np.empty((COUNT, 2))
     then, now = seen_pose(before, state, last.depth_to_image), seen_pose(pose, state, last.depth_to_image)
     for i in range(COUNT):
-        point = float(points[0, i]), float(points[1, i]), float(points[2, i])
+        point = float(shape[0, i]), float(shape[1, i]), float(shape[2, i])
         start, end = (
             to_pixel(last.lens, *transform(then, *point)),
             to_pixel(last.lens, *transform(now, *point)),

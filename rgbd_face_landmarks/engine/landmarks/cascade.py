@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.geometry.linear import bilinear
 from ...base.kernels import inline, kernel
+from ...base.vectors import WIDTH, Vector, counting, load, load_words, spread, store, total, where, whole
 from ...model.stages import DEPTH, GREY, SIZE, Level
 from ..ferns.ensemble import predict
 
@@ -28,21 +30,16 @@ def similarity(source: Array, target: Array) -> tuple[float, float, float, float
 
 @inline
 def _clamped(coordinate: float) -> float:
-    return min(coordinate, F32(SIZE - 1.001)) if coordinate > 0 else F32(0)  # type: ignore[return-value]
+    return where(coordinate > 0, min(coordinate, SIZE - 1.001), 0.0)
 
 
 @inline
-def _bilinear(channel: Array, u: float, v: float) -> float:
-    x, y = np.uint32(u), np.uint32(v)
-    across, down = u - F32(x), v - F32(y)
-    a, b, c, d = (
-        F32(channel[y, x]),
-        F32(channel[y, x + 1]),
-        F32(channel[y + 1, x]),
-        F32(channel[y + 1, x + 1]),
-    )
-    upper, lower = a + across * (b - a), c + across * (d - c)
-    return upper + down * (lower - upper)  # type: ignore[return-value]
+def _read(pixels: Array, channel: int, u: Vector, v: Vector) -> Vector:
+    """Bilinear. The lower pair is read from further back, to stay in the crop."""
+    x, y = whole(u), whole(v)
+    at = (channel * SIZE + y) * SIZE + x
+    upper, lower = load_words(pixels, at), load_words(pixels, at + (SIZE - 2))
+    return bilinear((upper & 255, upper >> 8 & 255, lower >> 16 & 255, lower >> 24 & 255), u - x, v - y)
 
 
 @kernel
@@ -67,28 +64,24 @@ def probe(level: Level, stage: int, pixels: Array, shape: Array, values: Array) 
     """Read a stage's shape-indexed `values`. Returns the turn and scale from the mean shape to `shape`."""
     anchors, offsets, greys = level.anchors[stage], level.offsets[stage], level.grey_probes
     turn = similarity(level.mean, shape)
-    a, b = F32(turn[0]), F32(turn[1])
-    grey, depth = pixels[GREY], pixels[DEPTH]
-    us, vs, read = np.empty(len(anchors), F32), np.empty(len(anchors), F32), np.empty(greys, F32)
-    for i in range(len(anchors)):
-        us[i] = _clamped(shape[anchors[i], 0] + a * offsets[i, 0] - b * offsets[i, 1])
-        vs[i] = _clamped(shape[anchors[i], 1] + b * offsets[i, 0] + a * offsets[i, 1])
-    for i in range(greys):
-        read[i] = _bilinear(grey, us[i], vs[i])
-    total = squares = F32(0)
-    for i in range(greys):
-        read[i] = math.sqrt(read[i] + F32(2))
-        total, squares = total + read[i], squares + read[i] * read[i]
+    a, b, count = turn[0], turn[1], len(anchors)
+    slope_x, slope_y = _face_slope(pixels[DEPTH], shape) if greys < count else (0.0, 0.0)
+    read, sums, squares = np.empty(count + WIDTH, F32), spread(0.0), spread(0.0)
+    for first in range(0, count, WIDTH):
+        index, anchor = min(counting(first), count - 1), load(anchors, first)
+        x, y, is_grey = load(offsets, (index, 0)), load(offsets, (index, 1)), counting(first) < greys
+        u = _clamped(load(shape, (anchor, 0)) + a * x - b * y)
+        v = _clamped(load(shape, (anchor, 1)) + b * x + a * y)
+        value = _read(pixels, where(is_grey, GREY, DEPTH), u, v)
+        light = where(is_grey, math.sqrt(value + 2), 0.0)
+        sums, squares = sums + light, squares + light * light
+        store(read, first, where(is_grey, light, value - level.attenuation * (slope_x * u + slope_y * v)))
     # In units of the probes' own contrast, so that thresholds hold in any light.
-    gain = F32(100 / math.sqrt(abs(squares - total * total / max(greys, 1)) / max(greys, 1) + 0.02))
-    for i in range(greys):
-        values[i] = np.int32(read[i] * gain)
-    if greys < len(anchors):
-        slope_x, slope_y = _face_slope(depth, shape)
-        for i in range(greys, len(anchors)):
-            plane = slope_x * us[i] + slope_y * vs[i]
-            values[i] = np.int32(4 * (_bilinear(depth, us[i], vs[i]) - level.attenuation * plane))
-    return a, b  # type: ignore[return-value]
+    mean = total(sums) / max(greys, 1)
+    gain = 100 / math.sqrt(abs(total(squares) / max(greys, 1) - mean * mean) + 0.02)
+    for first in range(0, count, WIDTH):
+        store(values, first, load(read, first) * where(counting(first) < greys, gain, 4.0))
+    return a, b
 
 
 @kernel
@@ -105,6 +98,7 @@ def regress(level: Level, first_stage: int, pixels: Array, shapes: Array) -> Non
                 shape[i, 1] += b * update[2 * i] + a * update[2 * i + 1]
 
 
+@kernel
 def judge(verifier: Level, pixels: Array, shape: Array) -> float:
     """About 1 where `shape` lies on a face, about 0 where it does not."""
     values = np.empty(verifier.anchors.shape[1], np.int16)

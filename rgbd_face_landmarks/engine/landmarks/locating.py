@@ -10,7 +10,7 @@ from ...base.geometry.linear import compose
 from ...base.kernels import kernel
 from ...model.features import PART_POINTS
 from ...model.scheme import COUNT
-from ...model.stages import DEPTH, SIZE, HeadModel, WholeModel
+from ...model.stages import DEPTH, SIZE, WholeModel
 from ..features.parts import EYES_APART, face_axis, read_parts
 from ..features.signals import LEAST_FOR_MOUTH
 from ..networks.frames import frame_at
@@ -46,18 +46,16 @@ def trust_in(score: float) -> float:
     return min(max((score - UNSURE) / (SURE - UNSURE), 0.0), 1.0)
 
 
-def crop_head(
-    model: HeadModel, shot: Shot, head: Head, landmarks: Array | None = None
-) -> tuple[Crop, Array, Array]:
+def crop_head(shot: Shot, head: Head, landmarks: Array | None = None) -> tuple[Crop, Array, Array]:
     """The crop around a head, its landmarks there (by default the model's), and its rotation to the ray.
 
     This is the only registration that depth needs: over a face, it is a shift and a scale.
     """
     guide, rotation, x, y, scale = expected_view(
-        model, head.state, head.pose, shot.depth_to_image, shot.image_lens, head.window.lens
+        head.shape, head.state, head.pose, shot.depth_to_image, shot.image_lens, head.window.lens
     )
     guide = guide if landmarks is None else landmarks
-    crop = crop_around(shot.image, guide)
+    crop = crop_around(shot.picture, guide)
     left, top = crop.origin.tolist()
     sample_depth(head.window.depth, x + scale * left, y + scale * top, scale * crop.step, crop.pixels[DEPTH])
     return crop, crop.from_image(guide), rotation
@@ -74,7 +72,7 @@ def _by_ferns(
     model: WholeModel, shot: Shot, head: Head, landmarks: Array, from_image: Array
 ) -> tuple[Array, float]:
     """The cascade's landmarks and their share. The boosted pose gets its share of `from_image`, in place."""
-    crop, guide, rotation = crop_head(model.detector.head, shot, head, landmarks)
+    crop, guide, rotation = crop_head(shot, head, landmarks)
     pixels, quarters = (
         crop.pixels,
         round(math.atan2(rotation.item(0, 2), -rotation.item(1, 2)) / (math.pi / 2)),

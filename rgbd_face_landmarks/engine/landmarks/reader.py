@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Array
+from ...base.arrays import Array, ReadOnly
 from ...base.geometry.linear import compose, pose_of_axes, rotate
-from ...base.kernels import I64, kernel
+from ...base.kernels import kernel
 from ...model import sight
 from ...model.network import Network
 from ...model.scheme import COUNT
@@ -29,8 +29,8 @@ class Reading(NamedTuple):
 
 
 @kernel
-def read_face(image: Array, reader: Network, lens: Array, frame: Array) -> Reading:
-    warp = view_warp(lens, frame, READER_PIXEL, I64(READER_SIDE))
+def read_face(image: ReadOnly, reader: Network, lens: Array, frame: Array) -> Reading:
+    warp = view_warp(lens, frame, READER_PIXEL, READER_SIDE)
     view = np.empty((READER_SIDE, READER_SIDE, COLOUR_CHANNELS), np.float32)
     sample(image, warp, view)
     contrast = standardise(view)

@@ -4,38 +4,33 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.kernels import kernel
+from ...base.vectors import WIDTH, largest, load, spread, store, where, whole
 from ...model.network import BLOCK, CHANNELS, COLUMNS, PEAK, ROWS, STRIDE, Network
 from .tiles import TILE, convolve_pixel, convolve_tile
+
+LEAST_AHEAD = 1024  # weights between those in use and those being fetched
 
 
 @kernel
 def _as_whole_numbers(pixels: Array, rectify: bool) -> tuple[Array, float]:
     """Flat int16 up to PEAK, with a zero at the end for an odd filter's last pair; and their unit."""
-    flat = pixels.ravel()
-    # Floats of one sign are in the order of their bits, and whole numbers are compared on vectors.
-    bits, largest, mask = flat.view(np.int32), np.zeros(1, np.int32), np.int32(-1 if rectify else 2**31 - 1)
-    most = np.int32(0)
-    for i in range(len(bits)):
-        most = max(most, np.int32(bits[i] & mask))
-    largest[0] = most
-    unit = np.float32(largest.view(np.float32)[0] / PEAK + 1e-20)
-    whole, gain, least = (
-        np.empty(len(flat) + 1, np.int16),
-        np.float32(1) / unit,
-        np.float32(0 if rectify else -PEAK),
-    )
-    for i in range(len(flat)):
-        value = flat[i] * gain
-        whole[i] = np.int32((value if value > least else least) + np.float32(PEAK + 0.5)) - PEAK
-    whole[-1] = 0
-    return whole, unit  # type: ignore[return-value]
+    most = spread(0.0)
+    for first in range(0, pixels.size, WIDTH):
+        values = load(pixels, first)
+        most = max(most, where(rectify, values, abs(values)))
+    unit, numbers = largest(most) / PEAK + 1e-20, np.empty(pixels.size + WIDTH, np.int16)
+    least = 0 if rectify else -PEAK
+    for first in range(0, pixels.size, WIDTH):
+        store(numbers, first, whole(max(least, load(pixels, first) * (1 / unit)) + (PEAK + 0.5)) - PEAK)
+    numbers[pixels.size] = 0
+    return numbers, unit
 
 
 @kernel
 def run(network: Network, pixels: Array) -> Array:
     """The outputs (rows, columns, channels) for float32 `pixels` (H, W, C), enough for one output."""
     layers, weights, offset, block = network.layers, network.weights, 0, 0
-    scales = np.empty((2, BLOCK), np.float32)
+    scales, ahead = np.empty((2, BLOCK), np.float32), 0
     for index in range(len(layers)):
         rows, columns, stride = layers[index, ROWS], layers[index, COLUMNS], layers[index, STRIDE]
         height, width, depth = pixels.shape
@@ -47,16 +42,19 @@ def run(network: Network, pixels: Array) -> Array:
             for x in range(across):
                 starts[y * across + x] = (y * width + x) * stride * depth
         for channel in range(0, channels, BLOCK):
-            for k in range(BLOCK):
-                scales[0, k], scales[1, k] = network.scales[block, 0, k] * unit, network.scales[block, 1, k]
-            first = 0
+            store(scales, 0, load(network.scales, (block, 0, 0)) * unit)
+            store(scales, BLOCK, load(network.scales, (block, 1, 0)))
+            first, length = 0, 2 * BLOCK * rows * pairs
             while first < count:
-                sizes = (rows, pairs, width * depth, first, offset, channel, channels)
-                if first + TILE <= count:
+                # While one filter is in use again and again, the later ones come into the cache.
+                ahead = max(min(ahead + length, len(weights) - length), offset + LEAST_AHEAD)
+                tiled = count >= TILE and count - first > TILE // 3
+                first = min(first, count - TILE) if tiled else first  # the last tile may overlap
+                sizes = (rows, pairs, width * depth, first, offset, channel, channels, ahead)
+                if tiled:
                     convolve_tile(source, starts, weights, scales, pixels, sizes)
-                    first += TILE
                 else:
                     convolve_pixel(source, starts, weights, scales, pixels, sizes)
-                    first += 1
-            offset, block = offset + 2 * BLOCK * rows * pairs, block + 1
+                first += TILE if tiled else 1
+            offset, block = offset + length, block + 1
     return pixels

@@ -5,80 +5,79 @@ from typing import Any
 
 import numpy as np
 
-from ...base.arrays import Array
+from ...base.arrays import Array, ReadOnly
+from ...base.geometry.linear import bilinear
 from ...base.kernels import inline, kernel
+from ...base.vectors import WIDTH, Vector, counting, load, load_words, prefetch, real, store, where, whole
 
 # The channels of a view. Red and blue weigh the same in each, so BGR and RGB images give the same faces.
 LIGHT, WARMTH, GREENNESS = range(3)
 COLOUR_CHANNELS = 3
 F32: Any = np.float32
-I32: Any = np.int32
-U32: Any = np.uint32
+ROWS_AHEAD = 4
 
 
 @inline
-def _within(place: float, last: int) -> float:
-    """NaN gives 0 too, so that no warp, however absurd, reads outside the image."""
-    place = place if place > 0 else F32(0)
-    return place if place < F32(last) else F32(last)
+def _pixels_at(image: Array, at: Vector) -> Vector:
+    """Each pixel's channels, a byte each. The last ones are read from further back, to stay in the image."""
+    inside = min(at, image.size - 4 - (image.shape[2] > 3))
+    return load_words(image, inside) >> ((at - inside) << 3)
 
 
 @inline
-def _blended(taps: Array, shares: Array, x: int, shift: int, mask: int) -> float:
-    a, b = F32(I32(taps[0, x] >> shift & mask)), F32(I32(taps[1, x] >> shift & mask))
-    c, d = F32(I32(taps[2, x] >> shift & mask)), F32(I32(taps[3, x] >> shift & mask))
-    upper, lower = a + shares[0, x] * (b - a), c + shares[0, x] * (d - c)
-    return upper + shares[1, x] * (lower - upper)
+def _channel(taps: tuple[Vector, ...], shift: int, across: Vector, down: Vector) -> Vector:
+    a, b, c, d = taps
+    corners = real(a >> shift & 255), real(b >> shift & 255), real(c >> shift & 255), real(d >> shift & 255)
+    return bilinear(corners, across, down)
 
 
 @kernel
-def sample(image: Array, warp: Array, view: Array) -> None:
+def sample(image: ReadOnly, warp: Array, view: Array) -> None:
     """Fill `view` (rows, columns, 3 or 1) float32, in grey levels, from `image` (H, W, C) uint8.
 
     `image pixel = warp (2, 3) @ (column, row, 1)`, and the image's edges are repeated. Bilinear; where the
     view is the coarser, its four pixels lie further apart and weigh alike, so that they average.
     """
-    height, width, channels = image.shape
-    green, last = (U32(1), U32(2)) if channels >= 3 else (U32(0), U32(0))
-    rows, columns, _ = view.shape
+    (height, width, channels), (rows, columns, outputs) = image.shape, view.shape
+    green, last = (8, 16) if channels >= 3 else (0, 0)
     step = math.sqrt(abs(warp[0, 0] * warp[1, 1] - warp[0, 1] * warp[1, 0]))
-    apart = I32(min(step / 2 + 0.5, 64.0) if step > 2 else 1.0)
-    # Three loops for each row, because the first and the last then run on vectors.
-    taps, shares = np.empty((4, columns), np.uint32), np.empty((2, columns), F32)
-    across_x, across_y, lead = F32(warp[0, 0]), F32(warp[1, 0]), (apart - 1) / 2
-    last_x, last_y, pitch, size = I32(width - 1), I32(height - 1), I32(width * channels), I32(channels)
-    flat, out, planes = image.ravel(), view.ravel(), taps.ravel()
-    for y in range(rows):
-        start_x, start_y = F32(warp[0, 1] * y + warp[0, 2] - lead), F32(warp[1, 1] * y + warp[1, 2] - lead)
-        for x in range(columns):
-            u, v = (
-                _within(start_x + across_x * F32(I32(x)), last_x),
-                _within(start_y + across_y * F32(I32(x)), last_y),
-            )
-            left, top = I32(u), I32(v)
-            right, bottom = min(I32(left + apart), last_x), min(I32(top + apart), last_y)
-            taps[0, x], taps[1, x] = I32(top * pitch + left * size), I32(top * pitch + right * size)
-            taps[2, x], taps[3, x] = I32(bottom * pitch + left * size), I32(bottom * pitch + right * size)
-            shares[0, x], shares[1, x] = (u - F32(left), v - F32(top)) if apart == 1 else (F32(0.5), F32(0.5))
-        if view.shape[2] == 1:
-            for i in range(len(planes)):
-                at = planes[i]
-                planes[i] = flat[at] + U32(2) * flat[U32(at + green)] + flat[U32(at + last)]
-            for x in range(columns):
-                out[U32(y * columns + x)] = _blended(taps, shares, x, 0, 1023) * F32(0.25)
-            continue
-        for i in range(len(planes)):
-            at = planes[i]
-            planes[i] = flat[at] | flat[U32(at + green)] << U32(8) | flat[U32(at + last)] << U32(16)
-        row = view[y].ravel()
-        for x in range(columns):
-            a, middle, b = (
-                _blended(taps, shares, x, 0, 255),
-                _blended(taps, shares, x, 8, 255),
-                _blended(taps, shares, x, 16, 255),
-            )
-            row[3 * x + LIGHT] = (a + b + middle + middle) * F32(0.25)
-            row[3 * x + WARMTH], row[3 * x + GREENNESS] = abs(a - b), middle - (a + b) * F32(0.5)
+    apart = int(min(step / 2 + 0.5, 64.0)) if step > 2 else 1
+    lead, pitch = (apart - 1) / 2, width * channels
+    (ux, uy, u0), (vx, vy, v0) = (
+        (warp[0, 0], warp[0, 1], warp[0, 2] - lead),
+        (warp[1, 0], warp[1, 1], warp[1, 2] - lead),
+    )
+    ahead, soon = int(ROWS_AHEAD * vy) * pitch + int(ROWS_AHEAD * uy) * channels, np.empty(WIDTH, np.int32)
+    for first in range(0, rows * columns, WIDTH):
+        y = real(whole((counting(first) + 0.5) * (1 / columns)))
+        x = counting(first) - y * columns
+        # NaN gives 0, so that no warp, however absurd, reads outside the image.
+        u, v = min(width - 1, max(0, ux * x + uy * y + u0)), min(height - 1, max(0, vx * x + vy * y + v0))
+        left, top = whole(u), whole(v)
+        across, down = where(apart == 1, u - left, 0.5), where(apart == 1, v - top, 0.5)
+        left, right = left * channels, min(left + apart, width - 1) * channels
+        top, bottom = top * pitch, min(top + apart, height - 1) * pitch
+        # A fresh image is in no cache, so what the view reads some rows on is fetched now.
+        store(soon, 0, bottom + left + ahead)
+        for k in range(0, WIDTH, 3):
+            prefetch(image, soon[k])
+            prefetch(image, soon[k] - apart * pitch)
+        taps = (
+            _pixels_at(image, top + left),
+            _pixels_at(image, top + right),
+            _pixels_at(image, bottom + left),
+            _pixels_at(image, bottom + right),
+        )
+        a, middle, b = (
+            _channel(taps, 0, across, down),
+            _channel(taps, green, across, down),
+            _channel(taps, last, across, down),
+        )
+        light = (a + b + middle + middle) * 0.25
+        if outputs == 1:
+            store(view, first, light)
+        else:
+            store(view, COLOUR_CHANNELS * first, (light, abs(a - b), middle - (a + b) * 0.5))
 
 
 @kernel
@@ -90,13 +89,13 @@ def standardise(view: Array) -> float:
         for x in range(columns // 6, columns - columns // 6, 2):
             total, squares, count = total + view[y, x, LIGHT], squares + view[y, x, LIGHT] ** 2, count + 1
     contrast = math.sqrt(abs(squares / count - (total / count) ** 2))
-    gain, mean, flat = F32(1 / (contrast + 2)), F32(total / count), view.ravel()
-    for i in range(0, len(flat), channels):
-        flat[U32(i)] -= mean
-    for i in range(len(flat)):
-        value = flat[i] * gain
+    gain, mean = 1 / (contrast + 2), total / count
+    for first in range(0, view.size, WIDTH):
+        index = counting(first)
+        is_light = whole((index + 0.5) * (1 / channels)) * channels == index
+        value = (load(view, first) - where(is_light, mean, 0.0)) * gain
         # Softly bounded, so that a lamp at the edge of a dark face does not drown it.
-        flat[i] = value / (F32(1) + F32(0.15) * abs(value))
+        store(view, first, value / (1 + 0.15 * abs(value)))
     return contrast
 
 

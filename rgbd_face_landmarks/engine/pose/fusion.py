@@ -61,8 +61,8 @@ def fused_start(
     variance: float,
     state: Array,
     by_depth: bool,
-) -> tuple[Array, Array, float]:
-    """The pose to start from, the image's own at depth's range, and the face's size.
+) -> tuple[Array, Array, Array, float]:
+    """The pose and state to start from, the image's pose at depth's range, and the face's size.
 
     `from_image` is in the image camera's frame, and all else in the depth camera's. `from_depth` has the
     `variance`; where the two rotations differ by more than that explains, it is the less sure. The face is
@@ -75,7 +75,7 @@ def fused_start(
     fuse(pose, from_depth, depth_weight(variance + 4 * surprise * (not by_depth)))
     (x, y, z), known = transform(from_image, *FACE_CENTRE), transform(from_depth, *FACE_CENTRE)
     known_x, known_y, distance = transform(depth_to_image, known[0], known[1], known[2])
-    size = distance / z
+    size, state = distance / z, state.copy()
     if by_depth:
         state[SHIFT], state[SHIFT + 1] = size * x - known_x, size * y - known_y
     pose = _centred(
@@ -87,7 +87,7 @@ def fused_start(
         pose = _centred(
             pose, depth_to_image, size * x - state[SHIFT], size * y - state[SHIFT + 1], size * z, size
         )
-    return pose, _centred(own, depth_to_image, size * x, size * y, size * z, size), size
+    return pose, state, _centred(own, depth_to_image, size * x, size * y, size * z, size), size
 
 
 @kernel

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.geometry.depth import Window
-from ...base.geometry.linear import transform
+from ...base.geometry.linear import origin, transform
 from ...base.kernels import kernel
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel
@@ -18,6 +19,7 @@ from .head_fit import SHAPE, Observed, fit_head
 ALL = 1000
 ALL_SHOWN = np.ones(COUNT, bool)
 BLIND = Observed(np.empty((0, 2)), ALL_SHOWN, 0.0, np.eye(3, 4), 0.0, np.zeros(13), np.eye(3, 4))
+_zeros = cache(np.zeros)
 NO_OFFSETS = np.zeros(COUNT, complex)
 SKULL = (-0.09, 0.0, 0.02)  # in the face frame: what a head turns about
 MAX_MEMORY = 60.0
@@ -33,10 +35,11 @@ NEXT_FIT = np.array([(0.009, 0), (0.005, ALL)])  # a tracked head's shape settle
 
 @dataclass(eq=False, slots=True)
 class Head:
-    """One head in one frame, in the depth camera's frame."""
+    """One head in one frame, in the depth camera's frame. Its arrays are shared, and never written to."""
 
     pose: Array  # (3, 4)
     state: Array  # the fit's unknowns
+    shape: Array  # (3, V) the head model's points for them
     window: Window
     observed: Observed = BLIND
     memory: float = 0.0  # how firmly earlier frames have settled its shape
@@ -68,23 +71,23 @@ class Head:
 
     @property
     def distance(self) -> float:
-        return math.hypot(*self.pose[:, 3].tolist())
+        return math.hypot(*origin(self.pose))
 
     def successor(self, window: Window, pose: Array) -> "Head":
         """The same head in the next frame, before it is fitted."""
         memory = min(self.memory + 2, MAX_MEMORY) * self.has_depth
         return Head(
-            pose, self.state.copy(), window, BLIND, memory, 1.0, (self.age + 1) * self.lit, self.offsets
+            pose, self.state, self.shape, window, BLIND, memory, 1.0, (self.age + 1) * self.lit, self.offsets
         )
 
     def fit(self, model: HeadModel, schedule: Array) -> None:
-        self.coverage, self.covariance = fit_head(
-            model, self.window, self.observed, self.pose, self.state, self.memory, schedule
+        self.pose, self.state, self.shape, self.coverage, self.covariance = fit_head(
+            model, self.window, self.observed, (self.pose, self.state, self.shape), self.memory, schedule
         )
 
 
 def new_head(model: HeadModel, window: Window, pose: Array) -> Head:
-    return Head(pose, np.zeros(SHAPE + len(model.modes)), window)
+    return Head(pose, _zeros(SHAPE + len(model.modes)), model.mean, window)
 
 
 @kernel

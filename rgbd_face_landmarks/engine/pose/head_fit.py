@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window
+from ...base.geometry.depth import Window, depth_at
 from ...base.geometry.lens import to_pixel, to_ray
 from ...base.geometry.linear import compose, factor, nudge, rotate, solve, step_between, transform, unrotate
-from ...base.kernels import I64, inline, kernel
+from ...base.kernels import inline, kernel
+from ...base.vectors import WIDTH, Vector, counting, load, spread, store, total, where
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel
 
@@ -50,36 +51,19 @@ def depth_noise(distance: float) -> float:
     return (0.002 + 0.0011 * distance**2) * max(distance / 1.1, 1.0)
 
 
-@kernel
-def shape_of(head: HeadModel, state: Array, count: int) -> Array:
-    """The first `count` points (3, count) of the head with these coefficients."""
-    shape = np.empty((3, count), F32)
-    for axis in range(3):
-        for i in range(count):
-            shape[axis, i] = head.mean[axis, i]
-        for k in range(len(head.modes)):
-            weight = F32(state[SHAPE + k])
-            for i in range(count):
-                shape[axis, i] += weight * head.modes[k, axis, i]
-    return shape
-
-
 @inline
-def depth_at(depth: Array, u: float, v: float) -> float:
-    """Metres at a pixel, interpolated unless that would cross an edge or a hole; 0 for none."""
-    if not (0 <= u < depth.shape[1] - 1 and 0 <= v < depth.shape[0] - 1):
-        return 0.0
-    x, y = np.uint32(u), np.uint32(v)
-    a, b, c, d = (
-        float(depth[y, x]),
-        float(depth[y, x + 1]),
-        float(depth[y + 1, x]),
-        float(depth[y + 1, x + 1]),
-    )
-    if max(a, b, c, d) - min(a, b, c, d) > 40:
-        return depth[np.uint32(v + 0.5), np.uint32(u + 0.5)] * 0.001
-    upper, lower = a + (u - x) * (b - a), c + (u - x) * (d - c)
-    return (upper + (v - y) * (lower - upper)) * 0.001
+def points_at(points: Array, first: int) -> tuple[Vector, Vector, Vector]:
+    """The x, y and z of some columns of a (3, V) array."""
+    return load(points, (0, first)), load(points, (1, first)), load(points, (2, first))
+
+
+@kernel
+def _reshape(head: HeadModel, changes: Array, count: int, shape: Array) -> None:
+    """Move the points (3, V) of a head, as `changes` to the first `count` of its unknowns do."""
+    for k in range(count - SHAPE):
+        mode, change = head.modes[k], changes[SHAPE + k]
+        for first in range(0, shape.size, WIDTH):
+            store(shape, first, load(shape, first) + change * load(mode, first))
 
 
 @kernel
@@ -90,36 +74,26 @@ def _depth_rows(
 
     Returns the share of facing points with depth near them.
     """
-    depth, lens, normals = window.depth, window.lens, head.normals
     eye_x, eye_y, eye_z = unrotate(pose, pose[0, 3], pose[1, 3], pose[2, 3])
     distance = math.sqrt(eye_x**2 + eye_y**2 + eye_z**2) + 1e-9
-    spread = depth_noise(distance)
+    noise = depth_noise(distance)
     tolerance *= 0.6 + 0.4 * distance
-    facing, seen = 1e-9, 0
-    for i in range(COUNT, shape.shape[1]):
-        px, py, pz = float(shape[0, i]), float(shape[1, i]), float(shape[2, i])
-        nx, ny, nz = normals[0, i], normals[1, i], normals[2, i]
+    facing, seen = spread(0), spread(0)
+    for first in range(COUNT, shape.shape[1], WIDTH):
+        (px, py, pz), (nx, ny, nz) = points_at(shape, first), points_at(head.normals, first)
         along = nx * (px + eye_x) + ny * (py + eye_y) + nz * (pz + eye_z)
-        weight = gap = 0.0
-        if along < -0.15 * distance:
-            x, y, z = transform(pose, px, py, pz)
-            u, v = to_pixel(lens, x, y, z)
-            measured = depth_at(depth, u, v)
-            facing += 1
-            if measured > 0 and z > 0:
-                seen += abs(measured - z) < 0.02 + 3 * tolerance
-                gap = along * (measured - z) / z
-                miss = gap * gap + 0.1 * (measured - z) ** 2
-                weight = (
-                    head.trust[i] * min(-2.5 * along / distance, 1.0) / (spread * (1 + miss / tolerance**2))
-                )
-        rows[0, i], rows[1, i], rows[2, i], rows[RESIDUAL, i] = (
-            weight * nx,
-            weight * ny,
-            weight * nz,
-            weight * gap,
+        x, y, z = transform(pose, px, py, pz)
+        measured, faces = depth_at(window.depth, *to_pixel(window.lens, x, y, z)), along < -0.15 * distance
+        behind, matched = measured - z, faces & (measured > 0) & (z > 0)
+        facing, seen = facing + faces, seen + (matched & (abs(behind) < 0.02 + 3 * tolerance))
+        gap = along * behind / z
+        miss = gap * gap + 0.1 * behind * behind
+        weight = (
+            load(head.trust, first) * min(-2.5 * along / distance, 1.0) / (noise * (1 + miss / tolerance**2))
         )
-    return seen / facing
+        for k, value in enumerate((nx, ny, nz, gap)):
+            store(rows, (k, first), where(matched, weight * value, 0.0))
+    return total(seen) / (total(facing) + 1e-9)
 
 
 @kernel
@@ -128,7 +102,7 @@ def _landmark_rows(
 ) -> None:
     """For one image axis, the distance from each landmark to the plane of rays through its pixel."""
     seen = compose(observed.depth_to_image, pose)
-    spread = 0.001 + 1.2 * observed.error
+    noise = 0.001 + 1.2 * observed.error
     eye_x, eye_y, eye_z = unrotate(seen, seen[0, 3], seen[1, 3], seen[2, 3])
     distance = math.sqrt(eye_x**2 + eye_y**2 + eye_z**2) + 1e-9
     for i in range(COUNT):
@@ -139,7 +113,7 @@ def _landmark_rows(
             -(head.normals[0, i] * eye_x + head.normals[1, i] * eye_y + head.normals[2, i] * eye_z) / distance
         )
         weight = head.trust[i] * min(max(0.7 + facing, 0.3), 1.0) * observed.shown[i]
-        weight /= math.sqrt(spread**2 + 0.15 * gap * gap)
+        weight /= math.sqrt(noise**2 + 0.15 * gap * gap)
         for k in range(3):
             rows[k, i] = weight * (seen[axis, k] - ray * seen[2, k])
         rows[RESIDUAL, i], rows[WEIGHT, i] = weight * gap, weight
@@ -149,33 +123,34 @@ def _landmark_rows(
 def _fill_jacobian(
     head: HeadModel, shape: Array, rows: Array, first: int, last: int, jacobian: Array, at: int
 ) -> None:
-    """Columns `at` onward, for points `first` to `last`. The last row takes the residuals."""
-    nx, ny, nz = rows[0, first:last], rows[1, first:last], rows[2, first:last]
-    for i in range(last - first):
-        px, py, pz = shape[0, first + i], shape[1, first + i], shape[2, first + i]
-        jacobian[0, at + i], jacobian[1, at + i], jacobian[2, at + i] = nx[i], ny[i], nz[i]
-        jacobian[3, at + i], jacobian[4, at + i] = py * nz[i] - pz * ny[i], pz * nx[i] - px * nz[i]
-        jacobian[5, at + i], jacobian[-1, at + i] = px * ny[i] - py * nx[i], rows[RESIDUAL, first + i]
-    for k in range(len(jacobian) - 1 - SHAPE):
-        mx, my, mz = head.modes[k, 0, first:last], head.modes[k, 1, first:last], head.modes[k, 2, first:last]
-        row = jacobian[SHAPE + k, at:]
-        for i in range(last - first):
-            row[i] = nx[i] * mx[i] + ny[i] * my[i] + nz[i] * mz[i]
+    """Columns `at` onward, for points `first` to `last`, and up to a vector more.
+
+    The last row takes the residuals.
+    """
+    for point in range(first, last, WIDTH):
+        column, wanted, (px, py, pz) = at + point - first, counting(point) < last, points_at(shape, point)
+        nx, ny, nz = points_at(rows, point)
+        nx, ny, nz = where(wanted, nx, 0.0), where(wanted, ny, 0.0), where(wanted, nz, 0.0)
+        for k, value in enumerate((nx, ny, nz, py * nz - pz * ny, pz * nx - px * nz, px * ny - py * nx)):
+            store(jacobian, (k, column), value)
+        store(jacobian, (len(jacobian) - 1, column), where(wanted, load(rows, (RESIDUAL, point)), 0.0))
+        for k in range(SHAPE, len(jacobian) - 1):
+            mx, my, mz = points_at(head.modes[k - SHAPE], point)
+            store(jacobian, (k, column), nx * mx + ny * my + nz * mz)
 
 
 @kernel
 def _normal_equations(jacobian: Array, normal: Array) -> None:
     """The lower triangle of J Jᵀ, four entries at a time so that each load serves more than one."""
-    size = len(jacobian)
-    for i in range(size):
+    for i in range(len(jacobian)):
         for j in range(0, i + 1, 4):
             j1, j2, j3 = min(j + 1, i), min(j + 2, i), min(j + 3, i)
-            a = b = c = d = F32(0)
-            for k in range(jacobian.shape[1]):
-                value = jacobian[i, k]
-                a, b = a + value * jacobian[j, k], b + value * jacobian[j1, k]
-                c, d = c + value * jacobian[j2, k], d + value * jacobian[j3, k]
-            normal[i, j], normal[i, j1], normal[i, j2], normal[i, j3] = a, b, c, d
+            a = b = c = d = spread(0.0)
+            for k in range(0, jacobian.shape[1], WIDTH):
+                value = load(jacobian, (i, k))
+                a, b = a + value * load(jacobian, (j, k)), b + value * load(jacobian, (j1, k))
+                c, d = c + value * load(jacobian, (j2, k)), d + value * load(jacobian, (j3, k))
+            normal[i, j], normal[i, j1], normal[i, j2], normal[i, j3] = total(a), total(b), total(c), total(d)
 
 
 @kernel
@@ -198,29 +173,27 @@ def fit_head(
     head: HeadModel,
     window: Window,
     observed: Observed,
-    pose: Array,
-    state: Array,
+    before: tuple[Array, Array, Array],
     memory: float,
     schedule: Array,
-) -> tuple[float, Array]:
-    """Improve `pose` and `state` (the unknowns) in place. Returns depth's coverage and the pose's covariance.
+) -> tuple[Array, Array, Array, float, Array]:
+    """A better pose, state (the unknowns) and shape than `before`; depth's coverage; the pose's covariance.
 
     Each row of `schedule` is one iteration. `memory` is the precision with which identity holds still.
     """
+    pose, state, shape = before[0].copy(), before[1].copy(), before[2].copy()
     points = head.mean.shape[1]
-    skin, start = points - COUNT, state.copy()
+    skin, start = points - COUNT, before[1]
     rows, normal = np.empty((5, points), F32), np.empty((len(state) + 1, len(state) + 1))
-    coverage, size, shape = 0.0, 0, shape_of(head, state, points)
+    coverage, size, columns = 0.0, 0, -(-(skin + 2 * len(observed.landmarks)) // WIDTH) * WIDTH
     for iteration in range(len(schedule)):
-        if size > SHAPE:
-            shape = shape_of(head, state, points)
         size = SHAPE + min(int(schedule[iteration, FREE_MODES]), len(head.modes))
-        jacobian = np.zeros((size + 1, skin + 2 * len(observed.landmarks)), F32)
+        jacobian = np.zeros((size + 1, columns), F32)
         coverage = _depth_rows(head, shape, window, pose, schedule[iteration, TOLERANCE], rows)
-        _fill_jacobian(head, shape, rows, I64(COUNT), points, jacobian, I64(0))
+        _fill_jacobian(head, shape, rows, COUNT, points, jacobian, 0)
         for axis in range(2 if len(observed.landmarks) else 0):
             _landmark_rows(head, shape, observed, pose, state, axis, rows)
-            _fill_jacobian(head, shape, rows, I64(0), I64(COUNT), jacobian, skin + axis * COUNT)
+            _fill_jacobian(head, shape, rows, 0, COUNT, jacobian, skin + axis * COUNT)
             for i in range(COUNT):
                 jacobian[SHIFT + axis, skin + axis * COUNT + i] = rows[WEIGHT, i]
         _normal_equations(jacobian, normal)
@@ -237,9 +210,8 @@ def fit_head(
                 normal[k, k] += 1e3 if k < TURN else 10.0  # keeps an unconstrained pose where it is
                 continue
             if k < SHAPE:
-                # A large shift is a wrong calibration, and is then hardly held back. While the head only
-                # moves,
-                # the shift stays: it would take up what the start is out by, frame after frame.
+                # A large shift is a wrong calibration, and is then hardly held back. While the head
+                # only moves, the shift stays: it would take up what the start is out by, frame after frame.
                 unit = 1 / (SHIFT_SPREAD**2 + state[k] ** 2)
                 held = (SHIFT_DRIFT if size > SHAPE else 1e-5) ** -2 * (memory > 0)
             else:
@@ -251,4 +223,5 @@ def fit_head(
         nudge(pose, step)
         for k in range(SHIFT, size):
             state[k] += step[k]
-    return coverage, _covariance(normal, size, pose)
+        _reshape(head, step, size, shape)
+    return pose, state, shape, coverage, _covariance(normal, size, pose)

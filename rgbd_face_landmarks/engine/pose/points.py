@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window
+from ...base.geometry.depth import Window, depth_at
 from ...base.geometry.lens import FX, NEAREST, to_pixel, to_ray
-from ...base.geometry.linear import along_ray, compose, rotate, transform, unrotate
-from ...base.kernels import I64, inline, kernel
+from ...base.geometry.linear import along_ray, compose, transform, unrotate
+from ...base.kernels import kernel
+from ...base.vectors import WIDTH, counting, load, store, where
 from ...model.scheme import COUNT, SELLION
 from ...model.stages import HeadModel
-from .head_fit import SHIFT, Observed, depth_at, shape_of
+from .head_fit import SHIFT, Observed, points_at
 
 OCCLUDER_GAP = 0.03  # metres; a surface this far in front of a point hides it
 
@@ -25,22 +26,26 @@ def seen_pose(pose: Array, state: Array, depth_to_image: Array) -> Array:
     return seen
 
 
-@inline
-def _facing(head: HeadModel, seen: Array, i: int) -> float:
-    x, y, z = rotate(seen, float(head.normals[0, i]), float(head.normals[1, i]), float(head.normals[2, i]))
-    distance = math.sqrt(seen[0, 3] ** 2 + seen[1, 3] ** 2 + seen[2, 3] ** 2) + 1e-9
-    return -(x * seen[0, 3] + y * seen[1, 3] + z * seen[2, 3]) / distance
+@kernel
+def _facing(head: HeadModel, seen: Array) -> Array:
+    """For each landmark, the cosine between its normal and the line of sight."""
+    x, y, z = unrotate(seen, seen[0, 3], seen[1, 3], seen[2, 3])
+    facing, distance = np.empty(COUNT, np.float32), math.sqrt(x * x + y * y + z * z) + 1e-9
+    for first in range(0, COUNT, WIDTH):
+        nx, ny, nz = points_at(head.normals, first)
+        store(facing, first, (nx * x + ny * y + nz * z) * (-1 / distance))
+    return facing
 
 
 @kernel
 def expected_view(
-    head: HeadModel, state: Array, pose: Array, depth_to_image: Array, lens: Array, depth_lens: Array
+    shape: Array, state: Array, pose: Array, depth_to_image: Array, lens: Array, depth_lens: Array
 ) -> tuple[Array, Array, float, float, float]:
     """How the image should show a head: its landmarks, and its rotation relative to the viewing ray.
 
     Also x, y and scale such that `depth pixel = (x, y) + scale * image pixel` on the face.
     """
-    seen, shape = seen_pose(pose, state, depth_to_image), shape_of(head, state, I64(COUNT))
+    seen = seen_pose(pose, state, depth_to_image)
     pixels, rotation = np.empty((COUNT, 2)), np.empty((3, 3))
     for i in range(COUNT):
         x, y, z = transform(seen, float(shape[0, i]), float(shape[1, i]), float(shape[2, i]))
@@ -53,24 +58,24 @@ def expected_view(
     return pixels, rotation, u - scale * pixels[SELLION, 0], v - scale * pixels[SELLION, 1], scale
 
 
-@inline
-def face_points(head: HeadModel, state: Array, pose: Array, observed: Observed) -> Array:
+@kernel
+def face_points(head: HeadModel, shape: Array, state: Array, pose: Array, observed: Observed) -> Array:
     """Landmarks (68, 3) in the face frame: on their pixels' rays, or on the model where hidden."""
-    seen, shape = seen_pose(pose, state, observed.depth_to_image), shape_of(head, state, I64(COUNT))
-    points = np.empty((COUNT, 3))
+    seen = seen_pose(pose, state, observed.depth_to_image)
+    points, facing = np.empty((COUNT, 3)), _facing(head, seen)
     for i in range(COUNT):
         px, py, pz = float(shape[0, i]), float(shape[1, i]), float(shape[2, i])
         if len(observed.landmarks) and observed.shown[i]:
             x, y, z = transform(seen, px, py, pz)
             ray_x, ray_y = to_ray(observed.lens, observed.landmarks[i, 0], observed.landmarks[i, 1])
-            share = min(max(1 + 2 * _facing(head, seen, i), 0.0), 1.0)
+            share = min(max(1 + 2 * facing[i], 0.0), 1.0)
             dx, dy, dz = unrotate(seen, share * (ray_x * z - x), share * (ray_y * z - y), 0.0)
             px, py, pz = px + dx, py + dy, pz + dz
         points[i, 0], points[i, 1], points[i, 2] = px, py, pz
     return points
 
 
-@inline
+@kernel
 def place_points(
     head: HeadModel,
     local: Array,
@@ -84,17 +89,18 @@ def place_points(
 ) -> tuple[Array, Array, Array]:
     """Pixels, camera points and visibility of points in the face frame."""
     pixels, points, visible = np.empty((COUNT, 2)), np.empty((COUNT, 3)), np.empty(COUNT, np.bool_)
+    facing, clear = _facing(head, seen), np.empty(COUNT, np.int32)
+    for first in range(0, COUNT, WIDTH):
+        rows = min(counting(first), COUNT - 1)
+        x, y, z = transform(pose, load(local, (rows, 0)), load(local, (rows, 1)), load(local, (rows, 2)))
+        measured = depth_at(window.depth, *to_pixel(window.lens, x, y, z))
+        # The outline's own skin lies in front of it, so it needs a wider gap.
+        gap = OCCLUDER_GAP * where(load(facing, first) < 0.4, 2, 1) + 0.004 * z * z
+        store(clear, first, (measured <= 0) | (measured >= z - gap))
     for i in range(COUNT):
         x, y, z = transform(seen, local[i, 0], local[i, 1], local[i, 2])
         u, v = to_pixel(lens, x, y, z)
         pixels[i, 0], pixels[i, 1], points[i, 0], points[i, 1], points[i, 2] = u, v, x, y, z
         in_frame = -0.5 <= u < width - 0.5 and -0.5 <= v < height - 0.5
-        x, y, z = transform(pose, local[i, 0], local[i, 1], local[i, 2])
-        u, v = to_pixel(window.lens, x, y, z)
-        # The outline's own skin lies in front of it, so it needs a wider gap.
-        facing = _facing(head, seen, i)
-        hidden = (
-            0 < depth_at(window.depth, u, v) < z - OCCLUDER_GAP * (2 if facing < 0.4 else 1) - 0.004 * z * z
-        )
-        visible[i] = in_frame and shown[i] and facing > -0.2 and not hidden
+        visible[i] = in_frame and shown[i] and facing[i] > -0.2 and clear[i] > 0
     return pixels, points, visible

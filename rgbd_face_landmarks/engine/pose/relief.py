@@ -1,15 +1,18 @@
 """Whether the depth under a face is there, and shaped like one."""
 
+import math
+
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window
+from ...base.geometry.depth import Window, depth_at
 from ...base.geometry.lens import to_pixel
 from ...base.geometry.linear import factor, rotate, solve, transform
-from ...base.kernels import I64, kernel
+from ...base.kernels import kernel
+from ...base.vectors import WIDTH, counting, load, spread, store, total
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel
-from .head_fit import depth_at
+from .head_fit import points_at
 
 ACROSS, DOWN, DEEP, GAP = range(
     4
@@ -25,27 +28,32 @@ def compare_depth(head: HeadModel, window: Window, pose: Array, size: float) -> 
     and its relief: 1 if it departs from a plane as the face does, and 0 if it is flat.
     """
     count = (head.mean.shape[1] - COUNT + 2) // 3
-    points, kept, facing = np.empty((4, count)), 0, 1e-9
-    for i in range(COUNT, head.mean.shape[1], 3):
-        x, y, z = transform(pose, size * head.mean[0, i], size * head.mean[1, i], size * head.mean[2, i])
-        nx, ny, nz = rotate(
-            pose, float(head.normals[0, i]), float(head.normals[1, i]), float(head.normals[2, i])
-        )
-        if nx * x + ny * y + nz * z < -0.3 * z:
-            u, v = to_pixel(window.lens, x, y, z)
-            facing, measured = facing + 1, depth_at(window.depth, u, v)
-            if measured > 0:
-                points[ACROSS, kept], points[DOWN, kept] = (
-                    x - pose[0, 3] * z / pose[2, 3],
-                    y - pose[1, 3] * z / pose[2, 3],
-                )
-                points[DEEP, kept], points[GAP, kept] = z - pose[2, 3], measured - z
-                kept += 1
+    points, usable, facing = np.empty((4, count + WIDTH), np.float32), np.empty(count, np.int32), 1e-9
+    for first in range(0, count, WIDTH):
+        at = COUNT + 3 * min(counting(first), count - 1)
+        x, y, z = points_at(head.mean, at)
+        x, y, z = transform(pose, size * x, size * y, size * z)
+        nx, ny, nz = rotate(pose, *points_at(head.normals, at))
+        faces = (nx * x + ny * y + nz * z < -0.3 * z) & (counting(first) < count)
+        measured, scale = depth_at(window.depth, *to_pixel(window.lens, x, y, z)), z / pose[2, 3]
+        for k, value in enumerate(
+            (x - pose[0, 3] * scale, y - pose[1, 3] * scale, z - pose[2, 3], measured - z)
+        ):
+            store(points, (k, first), value)
+        store(usable, first, faces & (measured > 0))
+        facing += total(faces)
+    kept = 0
+    for i in range(count):
+        for k in range(4):
+            points[k, kept] = points[k, i]
+        kept += usable[i]
+    store(points, (GAP, kept), math.inf)
     behind, rank = 0.0, kept
     for i in range(0, kept, 2):
-        nearer = 0
-        for j in range(kept):
-            nearer += points[GAP, j] < points[GAP, i]
+        lanes = spread(0)
+        for first in range(0, kept, WIDTH):
+            lanes += load(points, (GAP, first)) < points[GAP, i]
+        nearer = total(lanes)
         if abs(2 * nearer - kept) <= rank:
             behind, rank = points[GAP, i], abs(2 * nearer - kept)
     # Least squares of the measured depth on a plane and the face's own depth, in centimetres.
@@ -59,6 +67,6 @@ def compare_depth(head: HeadModel, window: Window, pose: Array, size: float) -> 
                     normal[j, k] += terms[j] * terms[k]
     for k in range(MEASURED):
         normal[k, k] += 0.5
-    factor(normal, I64(MEASURED))
-    solve(normal, I64(MEASURED), normal[MEASURED])
+    factor(normal, MEASURED)
+    solve(normal, MEASURED, normal[MEASURED])
     return kept / facing, behind, normal[MEASURED, 1 + DEEP]

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...base.arrays import Array
-from ...base.kernels import I64, kernel
+from ...base.arrays import Array, ReadOnly
+from ...base.kernels import kernel
 from ..networks.frames import view_warp
 from ..networks.sampling import COLOUR_CHANNELS, GREENNESS, LIGHT, WARMTH, sample
 
@@ -17,9 +17,9 @@ UNLIKE = 1.0  # the distance from which two looks are different people's
 
 
 @kernel
-def look_of(image: Array, lens: Array, frame: Array) -> Array:
+def look_of(image: ReadOnly, lens: Array, frame: Array) -> Array:
     """(3, 3): for each zone, the log of its light and its two colours. NaN where it is outside the image."""
-    warp, view = view_warp(lens, frame, PIXEL, I64(SIDE)), np.empty((SIDE, SIDE, COLOUR_CHANNELS), np.float32)
+    warp, view = view_warp(lens, frame, PIXEL, SIDE), np.empty((SIDE, SIDE, COLOUR_CHANNELS), np.float32)
     sample(image, warp, view)
     look = np.zeros((len(ZONES), COLOUR_CHANNELS))
     for zone in range(len(ZONES)):

@@ -43,6 +43,7 @@ class Registration:
         (right, down), (rightwards, downwards) = solution.tolist()
         correction = np.column_stack([from_vector(np.array([-downwards, rightwards, 0])), (right, down, 0)])
         for head in filter(lambda head: head.lit, heads):
+            head.state = head.state.copy()
             head.state[SHIFT : SHIFT + 2] -= (1, head.pose[2, 3]) @ (solution - self._solution)
             was = head.observed.depth_to_image
             now = compose(correction, was if self.correction is None else undo(self.correction, was))

@@ -88,7 +88,7 @@ def calibrated(eye: Network, mouth: Network, corpus: Corpus, count: int, rng: Ra
     rows, wanted = [], []
     for gaps, terms, truth in (real, rendered):
         shown = gaps.min(1) > OPEN_FOR_PUPIL * usual
-        weight = 1 / np.sqrt(max(shown.sum(), 1))
+        weight = 1 / np.sqrt(max(int(shown.sum()), 1))
         rows += [weight * terms[shown, side] for side in range(2)]
         wanted += [weight * truth[shown]] * 2
     terms, truth = np.concatenate(rows), np.concatenate(wanted)

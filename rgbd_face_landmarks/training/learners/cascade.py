@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ...base.arrays import Array
-from ...base.kernels import I64, kernel
+from ...base.kernels import kernel
 from ...engine.landmarks.cascade import probe, regress
 from ...model.stages import FACE_SIZE, Ferns, Level
 from ..checkpoints import Checkpoints
@@ -50,13 +50,13 @@ class Attempts:
 @kernel
 def _regress_all(level: Level, pixels: Array, crop: Array, shapes: Array) -> None:
     for i in range(len(crop)):
-        regress(level, I64(0), pixels[crop[i]], shapes[i : i + 1])
+        regress(level, 0, pixels[crop[i]], shapes[i : i + 1])
 
 
 @kernel
 def _probe_all(level: Level, pixels: Array, crop: Array, shapes: Array, values: Array, turns: Array) -> None:
     for i in range(len(crop)):
-        a, b = probe(level, I64(0), pixels[crop[i]], shapes[i], values[i])
+        a, b = probe(level, 0, pixels[crop[i]], shapes[i], values[i])
         turns[i] = complex(a, b)
 
 

@@ -75,7 +75,8 @@ def _jittered(pose: Array, metres: float, radians: float, rng: Random) -> Array:
 def _rough(truth: Array, rng: Random) -> Array:
     """A pose as the forest errs: about the right place, and drawn towards facing the camera."""
     pose = truth.copy()
-    pose[:, :3] = blend(truth[:, :3], turned(truth, 0, 0)[:, :3], rng.choice([0, rng.random()], p=(0.4, 0.6)))
+    share = float(rng.choice([0, rng.random()], p=(0.4, 0.6)))
+    pose[:, :3] = blend(truth[:, :3], turned(truth, 0, 0)[:, :3], share)
     pose[:, 3] += (truth[:, :3] - pose[:, :3]) @ HEAD_CENTRE
     severity = rng.uniform(0.3, 1.5)
     return _jittered(pose, 0.014 * severity, 0.2 * severity, rng)
@@ -149,7 +150,9 @@ def _fitted(scenes: Arrays, tries: Arrays, head: HeadModel) -> Arrays:
     def fit(rows: Array) -> Arrays:
         part = select(tries, rows)
         for scene, pose in zip(part["scene"], part["pose"], strict=True):
-            new_head(head, Window(scenes["depth"][scene], scenes["lens"][scene]), pose).fit(head, FIRST_FIT)
+            fitted = new_head(head, Window(scenes["depth"][scene], scenes["lens"][scene]), pose)
+            fitted.fit(head, FIRST_FIT)
+            pose[:] = fitted.pose
         return part
 
     fit(np.arange(1))  # compiled once, before the workers fork

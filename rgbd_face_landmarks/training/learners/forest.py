@@ -10,8 +10,20 @@ from ...base.arrays import Array
 from ...base.geometry.lens import rays
 from ...base.geometry.linear import along_ray
 from ...base.kernels import kernel
+from ...base.vectors import WIDTH, counting, load_words, store
 from ...engine.detection.forest import HEAD_CENTRE, walk
-from ...engine.detection.patches import NO_DEPTH, PATCH_RADIUS, choose_patches, coarse_grid, read_relief
+from ...engine.detection.patches import (
+    COLUMN,
+    NO_DEPTH,
+    PATCH_DEPTH,
+    PATCH_RADIUS,
+    ROW,
+    SCALE,
+    choose_patches,
+    coarse_grid,
+    halves,
+    relief_at,
+)
 from ...model.stages import CERTAIN, CHILD, VOTE_SIZE, WEIGHT, Forest
 from ..checkpoints import Checkpoints
 from ..workshop import Arrays, Random, concatenate
@@ -40,11 +52,15 @@ class ForestSettings:
     min_mass: float = 0.12  # of votes, for a proposal; judging each costs a fifth of a search
 
 
+@kernel
 def _cut_patches(depth: Array, patches: Array) -> Array:
-    relief = np.empty(len(patches) * len(SPOTS), np.int32)
-    repeated, spots = np.repeat(patches, len(SPOTS), axis=0), np.tile(SPOTS, (len(patches), 1))
-    read_relief(depth.ravel(), depth.shape[1], repeated.ravel(), spots.ravel(), relief, len(relief))
-    return relief.astype(np.int8).reshape(-1, len(SPOTS))
+    relief = np.empty((len(patches), len(SPOTS)), np.int8)
+    for first in range(0, len(SPOTS), WIDTH):
+        spots = halves(load_words(SPOTS, (min(counting(first), len(SPOTS) - 1), 0)))
+        for i in range(len(patches)):
+            patch = patches[i, COLUMN], patches[i, ROW], patches[i, PATCH_DEPTH], patches[i, SCALE]
+            store(relief, (i, first), relief_at(depth, patch, *spots))
+    return relief
 
 
 @kernel

@@ -16,7 +16,7 @@ def _box(rng: Random) -> Mesh:
 
 def _ball(rng: Random) -> Mesh:
     radii = rng.uniform(0.06, 0.16) * (rng.uniform(0.75, 1.3, 3) if rng.random() < 0.6 else 1.0)
-    ball = blob(0.0, radii, rng.choice([0.6, 0.8, 1.0, 1.0]), 15)
+    ball = blob(0.0, radii, float(rng.choice([0.6, 0.8, 1.0, 1.0])), 15)
     if rng.random() < 0.5:
         return ball
     return join([ball, limb(np.zeros(3), np.array([0, 0, -0.6]), rng.uniform(0.01, 0.06))])
@@ -63,7 +63,7 @@ def _chair(rng: Random) -> Mesh:
 def _board(rng: Random) -> Mesh:
     """A screen, a book, or a printed portrait, cut out or curled."""
     sides = (0.004, rng.uniform(0.07, 0.2), rng.uniform(0.1, 0.17))
-    board = blob(0.0, sides, rng.choice([0.1, 0.1, 0.5, 1.0]))
+    board = blob(0.0, sides, float(rng.choice([0.1, 0.1, 0.5, 1.0])))
     board.vertices[:, 0] -= rng.choice([0, rng.uniform(0, 5)]) * board.vertices[:, 1] ** 2
     return board
 
@@ -71,7 +71,7 @@ def _board(rng: Random) -> Mesh:
 def _gadget(rng: Random) -> Mesh:
     """Boxes and rods stuck together to about a head's size: appliances, cameras, toys."""
     parts = [
-        blob(rng.normal(0, 0.045, 3), rng.uniform(0.015, 0.1, 3), rng.choice([0.1, 0.3, 1.0]), 7)
+        blob(rng.normal(0, 0.045, 3), rng.uniform(0.015, 0.1, 3), float(rng.choice([0.1, 0.3, 1.0])), 7)
         for _ in range(rng.integers(2, 6))
     ]
     return join([part.moved(from_vector(rng.normal(0, 0.2, 3))) for part in parts])
@@ -117,7 +117,7 @@ def random_thing(rng: Random) -> Mesh:
     thing = kinds[rng.integers(len(kinds))](rng)
     tilt = from_vector(rng.normal(0, rng.choice([0.02, 0.5]), 3))
     thing = thing.moved(tilt @ from_vector(np.array([0, 0, rng.uniform(0, 2 * np.pi)])))
-    return thing._replace(dropout=rng.choice([0.0, 0.3, 0.6], p=(0.75, 0.15, 0.1)))
+    return thing._replace(dropout=float(rng.choice([0.0, 0.3, 0.6], p=(0.75, 0.15, 0.1))))
 
 
 def wall(rng: Random) -> Mesh:

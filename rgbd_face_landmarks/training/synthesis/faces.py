@@ -73,7 +73,7 @@ class FaceRenderer:
 
     def _depth(self, canvas: Array, per_metre: float, blocked: Array | None, rng: Random) -> Array:
         """The depth channel: a little out of register, and of a slightly different face."""
-        distance, focal = np.exp(rng.uniform(np.log(550), np.log(2800))), rng.choice([365.0, 570.0])
+        distance, focal = np.exp(rng.uniform(np.log(550), np.log(2800))), float(rng.choice([365.0, 570.0]))
         on_head = canvas[..., 0] < EMPTY
         depth = np.where(on_head, distance + 1000 * canvas[..., 0], rng.choice([0, distance + 500]))
         depth = np.where(on_head, depth + 1.5 * noise(depth.shape, rng, 14), depth).astype(np.float32)
@@ -107,7 +107,7 @@ class FaceRenderer:
             for lip in ("mouthUpperUp", "mouthLowerDown"):
                 change[[mode(f"{lip}_L"), mode(f"{lip}_R")]] += max(rng.uniform(-0.6, 0.5), 0)
         elif rng.random() < 0.5:
-            change[mode(rng.choice(["mouthPucker", "mouthLeft", "mouthRight"]))] = rng.uniform(0.3, 0.8)
+            change[mode(str(rng.choice(["mouthPucker", "mouthLeft", "mouthRight"])))] = rng.uniform(0.3, 0.8)
         if not change.any() or rng.random() < 0.15:
             lids = [mode("eyeBlink_L"), mode("eyeBlink_R")]
             change[lids] = np.maximum(0.95 - coefficients[lids], 0)

@@ -102,7 +102,9 @@ def _long_hair(rng: Random) -> Mesh:
     veil = lathe(radii, heights, 25, start=opening)
     size = (rng.uniform(0.088, 0.112), rng.uniform(0.08, 0.108), 1)
     parted = veil.moved(from_vector(np.array([0, 0, rng.normal(0, 0.1)]))).vertices
-    veil = Mesh(parted * size + (-0.092, rng.normal(0, 0.004), 0), veil.triangles, rng.choice([0, 0.2, 0.4]))
+    veil = Mesh(
+        parted * size + (-0.092, rng.normal(0, 0.004), 0), veil.triangles, float(rng.choice([0, 0.2, 0.4]))
+    )
     return crumpled(veil, rng, rng.uniform(0.001, 0.006), 0.07)
 
 
@@ -135,7 +137,7 @@ def _headwear(rng: Random) -> list[Mesh]:
 
 def _glasses(rng: Random) -> list[Mesh]:
     # Clear lenses mostly let the face through; the rest reflect, or return nothing.
-    dropout = rng.choice([0.0, 0.5, 1.0])
+    dropout = float(rng.choice([0.0, 0.5, 1.0]))
     height = rng.uniform(0.013, 0.022) if rng.random() < 0.5 else 0.004
     lenses = [blob((0.004, y, 0.012 - height), (0.003, 0.028, height), 0.6, 5) for y in (-0.034, 0.034)]
     return [lens._replace(dropout=dropout) for lens in lenses]
