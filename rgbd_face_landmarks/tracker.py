@@ -77,7 +77,7 @@ class FaceTracker:
         """The faces in one frame, nearest first and numbered from 1. Keeps no state."""
         shot, model = checked_shot(image, depth, camera), self._stream.model
         faces = _nearest_first(
-            [describe(model, shot, head, 0) for head in find_faces(model, shot, self._wanted, [])]
+            [describe(model, shot, head, 0) for head in find_faces(model, shot, self._wanted)]
         )
         for number, face in enumerate(faces, 1):
             face.id = number

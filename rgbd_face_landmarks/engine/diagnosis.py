@@ -3,13 +3,15 @@
 A cause is named only if undoing it finds a face.
 """
 
+import math
+
 import numpy as np
 
 from ..base.geometry.depth import millimetres, window_around
 from ..base.geometry.lens import CY
-from ..base.geometry.linear import undo
+from ..base.geometry.linear import origin, undo
 from ..model.stages import WholeModel
-from .finding import Wanted, find_faces, gap
+from .finding import Wanted, find_faces
 from .pose.head import Head
 from .pose.relief import compare_depth
 from .shot import NO_DEPTH, SAME_PLACE, Shot
@@ -26,7 +28,7 @@ FAR_ENOUGH = 30.0  # metres; a wrong camera matrix can make a near face seem far
 
 def _finds_a_face(model: WholeModel, shot: Shot, roll: float) -> bool:
     return any(
-        head.lit and head.has_depth for head in find_faces(model, shot, Wanted(1, SURE, FAR_ENOUGH, roll), [])
+        head.lit and head.has_depth for head in find_faces(model, shot, Wanted(1, SURE, FAR_ENOUGH, roll))
     )
 
 
@@ -56,10 +58,10 @@ def _wrong_scale(model: WholeModel, shot: Shot, seen: Head, roll: float) -> str 
 def diagnose(model: WholeModel, shot: Shot, roll: float) -> dict[str, str]:
     """Notes on a frame with image and depth, in which the two agree on no face."""
     alone = shot._replace(depth=NO_DEPTH, depth_lens=shot.image_lens, depth_to_image=SAME_PLACE)
-    for seen in find_faces(model, alone, Wanted(1, SURE, FAR_ENOUGH, roll), []):
+    for seen in find_faces(model, alone, Wanted(1, SURE, FAR_ENOUGH, roll)):
         in_the_dark = shot._replace(image=None, picture=None, depth_to_image=SAME_PLACE)
-        for head in find_faces(model, in_the_dark, Wanted(4, SURE, 1.3 * seen.pose[2, 3], roll), []):
-            apart = gap(head.pose, undo(shot.depth_to_image, seen.pose))
+        for head in find_faces(model, in_the_dark, Wanted(4, SURE, 1.3 * seen.pose[2, 3], roll)):
+            apart = math.dist(head.position, origin(undo(shot.depth_to_image, seen.pose)))
             if head.distance > 0.75 * seen.distance and apart > 0.1 + 0.1 * seen.distance:
                 return {"disagreement": DISAGREEMENT.format(100 * apart)}
         if cause := _wrong_scale(model, shot, seen, roll):

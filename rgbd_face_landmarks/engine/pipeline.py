@@ -74,7 +74,7 @@ def _examine_in_the_light(
         return -math.inf if behind < 0 and last.has_depth else odds
     # A print that returns no depth is refused; a face that is too near for the sensor is not.
     return (
-        odds if not shot.depth.size or (head.pose.item(2, 3) < TOO_NEAR and math.isnan(behind)) else -math.inf
+        odds if not shot.depth.size or (head.position[2] < TOO_NEAR and math.isnan(behind)) else -math.inf
     )
 
 
@@ -82,7 +82,7 @@ def _carry_on(model: WholeModel, shot: Shot, start: Start, head: Head, last: Hea
     """A third of the cost of a reading. Whatever it is not sure of, it leaves to one."""
     assert last is not None and shot.picture is not None
     shape, was = model.detector.head, last.observed
-    head.age, head.unread, head.size, head.image = last.age, last.unread + 1, last.size, last.image
+    head.age, head.size, head.image = last.age, last.size, last.image
     head.fit(shape, RIGID_FIT)
     landmarks, own, gently = carried_landmarks(
         head.shape, head.state, was, (last.pose, start.pose, head.pose)
@@ -108,7 +108,7 @@ def _has_slipped(head: Head, behind: float) -> bool:
 
     The next start is a fresh one.
     """
-    return abs(behind) > 0.015 + 0.005 * head.pose.item(2, 3) ** 2
+    return abs(behind) > 0.015 + 0.005 * head.position[2] ** 2
 
 
 def _examine_in_the_dark(model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None) -> float:

@@ -7,9 +7,10 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..base.arrays import Array
+from ..base.arrays import Array, ReadOnly
 from ..base.geometry.depth import Window, window_around
-from ..base.geometry.linear import compose, undo
+from ..base.geometry.linear import undo
+from ..base.kernels import kernel
 from ..model.decision import SHOWN, WITHOUT_DEPTH
 from ..model.network import Network
 from ..model.stages import WholeModel
@@ -31,7 +32,7 @@ BLACK, DIM, PLAIN = (
 # Votes lean towards a frontal face in the middle of the hair. Yaw and pitch to the ray, and metres to the
 # side:
 OTHER_TURNS = ((0, 0.7, 0), (0, -0.7, 0), (0.4, 0, 0.02), (-0.4, 0, -0.02), (0.9, 0, 0), (-0.9, 0, 0))
-READ_EVERY, DEPTH_LEADS = 4, 1.5  # frames, for a calm face within so many metres
+DEPTH_LEADS = 1.5  # metres, within which depth can carry a calm face between readings
 TRACK_VARIANCE = 3 * math.radians(5) ** 2
 
 
@@ -59,13 +60,18 @@ def centred_reading(reader: Network, picture: Array, lens: Array, frame: Array) 
     return reading
 
 
-def _is_unreadable(shot: Shot, light: float, contrast: float) -> bool:
+@kernel
+def _is_unreadable(picture: ReadOnly, light: float, contrast: float) -> bool:
     """In a lively image, a dark or plain spot is a coat or a wall, unless it is black."""
-    assert shot.picture is not None
     if light < BLACK or (light >= DIM and contrast >= PLAIN):
         return light < BLACK
-    whole = shot.picture[::32, ::32, -1]
-    return bool(whole.mean() < DIM or whole.std() < PLAIN)
+    height, width, channels = picture.shape
+    count = total = squares = 0.0
+    for y in range(0, height, 32):
+        for x in range(0, width, 32):
+            level = float(picture[y, x, 1 if channels > 1 else 0])
+            count, total, squares = count + 1, total + level, squares + level * level
+    return total / count < DIM or squares / count - (total / count) ** 2 < PLAIN**2
 
 
 def _refined(model: WholeModel, window: Window, pose: Array, mass: float) -> Start:
@@ -83,18 +89,18 @@ def _from_depth(model: WholeModel, window: Window, pose: Array, mass: float, rol
 
 
 def _from_image(
-    model: WholeModel, shot: Shot, pose: Array, mass: float, frames: list[Array], judged: float
+    model: WholeModel, shot: Shot, pose: Array, mass: float, frames: list[Array], judged: float, least: float
 ) -> Iterator[Start]:
-    """From the first of the frames in which the reader is sure of a face, or else the best."""
+    """From the first of the frames in which the reader is sure of a centred face, or else the best."""
     assert shot.picture is not None
-    most, best = HOPELESS, None
+    most, best = least, None
     for frame in frames:
         reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
         odds = promise(
             model.decision.weights, SHOWN, pose.item(2, 3), (judged, reading.odds, reading.error), mass, 0.0
         )
         most, best = (odds, reading) if odds > most else (most, best)
-        if odds > SURE:
+        if odds > SURE and reading.offset < 1:
             break
     if best:
         start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose, mass)
@@ -106,18 +112,23 @@ def _from_image(
         yield start._replace(by_depth=not sure_of_depth)
 
 
-def at_proposal(model: WholeModel, shot: Shot, pose: Array, mass: float, roll: float) -> Iterator[Start]:
-    """For a head that the forest proposes. Upright faces lie at `roll` in the image."""
+def at_proposal(
+    model: WholeModel, shot: Shot, pose: Array, mass: float, roll: float, least: float = HOPELESS
+) -> Iterator[Start]:
+    """For a head that the forest proposes. Upright faces lie at `roll` in the image.
+
+    A reading that cannot come to the `least` log-odds gives no start.
+    """
     if shot.picture is not None:
-        proposed = upright_frame(compose(shot.depth_to_image, pose), roll)
+        proposed = upright_frame(pose, shot.depth_to_image, roll)
         judged, frame, light, contrast = judge_around(
             shot.picture, model.sight.judge, shot.image_lens, proposed
         )
         if judged + math.log(mass) > model.decision.least_judged:
             # Many votes place a head as well as the judge does.
             frames = [frame, proposed] if mass > USUAL_MASS / 2 else [frame]
-            yield from _from_image(model, shot, pose, mass, frames, judged)
-        if not _is_unreadable(shot, light, contrast):
+            yield from _from_image(model, shot, pose, mass, frames, judged, least)
+        if not _is_unreadable(shot.picture, light, contrast):
             return
     if mass > model.decision.least_mass:
         yield from _from_depth(model, window_around(shot.depth, shot.depth_lens, pose), pose, mass, roll)
@@ -139,12 +150,11 @@ def at_sighting(model: WholeModel, shot: Shot, frame: Array, judged: float) -> I
 def _may_carry(model: WholeModel, last: Head) -> bool:
     """Only where depth gives the pose, and eyes and mouth vouch for the face."""
     return (
-        last.unread < READ_EVERY - 1
-        and last.age > 2
+        last.age > 2
         and last.observed.shown is ALL_SHOWN
         and last.parts is not None
         and last.coverage > 0.7
-        and last.pose.item(2, 3) < DEPTH_LEADS
+        and last.position[2] < DEPTH_LEADS
         and model.shares.landmarks < 1
     )
 
@@ -152,7 +162,7 @@ def _may_carry(model: WholeModel, last: Head) -> bool:
 def at_track(
     model: WholeModel, shot: Shot, last: Head, expected: Array, roll: float, calm: bool = False
 ) -> Iterator[Start]:
-    """For a head that was seen a frame ago. It is `calm` if that was just now, and it has hardly moved."""
+    """For a head that was seen a frame ago. If it is `calm`, its last reading may still stand."""
     window = window_around(shot.depth, shot.depth_lens, expected)
     if shot.picture is not None:
         if calm and _may_carry(model, last):
@@ -172,7 +182,7 @@ def at_track(
             reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
             if reading.odds > HOPELESS:
                 yield Start(expected, window, reading=reading, judged=judged)
-        if not _is_unreadable(shot, light, contrast):
+        if not _is_unreadable(shot.picture, light, contrast):
             return
     if window.depth.size:
         yield from _from_depth(model, window, expected, USUAL_MASS, roll)

@@ -62,9 +62,8 @@ def _searching(model: Model) -> None:
         credulous._replace(decision=credulous.decision._replace(least_scanned=1e9)),
         shot._replace(depth=0 * DEPTH),
         Wanted(1, 1.0, 4.0),
-        [],
     )
-    judge_around(picture_of(IMAGE), credulous.sight.judge, CAMERA.lens, upright_frame(AHEAD, 0.0))
+    judge_around(picture_of(IMAGE), credulous.sight.judge, CAMERA.lens, upright_frame(AHEAD, SAME_PLACE, 0.0))
     promise(credulous.decision.weights, 0, 1.0, (0.0, 0.0, 1.0), 1.0, 0.0)
     may_be_too_near(coarse_grid(DEPTH, CAMERA.lens), squared_up(undo(AHEAD, AHEAD)))
     CAMERA.rays(CAMERA.project((0, 0, 1)))

@@ -40,12 +40,15 @@ def prefetch_row(depth: Array, row: int, left: int, right: int) -> None:
 @kernel
 def _cut(depth: View, left: int, top: int, right: int, bottom: int, stride: int) -> Array:
     height, width = -((top - bottom) // stride), -((left - right) // stride)
-    part = np.empty((height, width), np.uint16)
+    part, adjacent = np.empty((height, width), np.uint16), stride == 1 and depth.strides[1] == depth.itemsize
     for y in range(height):
         prefetch_row(depth, top + (y + 6) * stride, left, right)
         for first in range(0, width, WIDTH):
-            columns = left + min(counting(first), width - 1) * stride
-            store(part, (y, first), in_millimetres(depth, top + y * stride, columns))
+            if adjacent:
+                values = in_millimetres(depth, top + y, left + first)
+            else:
+                values = in_millimetres(depth, top + y * stride, left + min(counting(first), width - 1) * stride)
+            store(part, (y, first), values)
     return part
 
 

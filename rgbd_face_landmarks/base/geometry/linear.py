@@ -11,7 +11,10 @@ from ..arrays import Array
 from ..kernels import inline, kernel
 
 
-def origin(pose: Array) -> tuple[float, float, float]:
+Point = tuple[float, float, float]
+
+
+def origin(pose: Array) -> Point:
     """For Python. Slicing would run much more of numpy's code, which leaves the caches between frames."""
     return pose.item(3), pose.item(7), pose.item(11)
 

@@ -1,7 +1,7 @@
 """Vectors from arrays, and back.
 
 An index is a tuple with an entry for each axis, or a single entry, which counts through a contiguous array.
-Where all entries are numbers, the lanes run on along the last axis, which must be contiguous, and stop at its
+Where all entries are numbers, the lanes run on along the last axis, whose items must be adjacent, and stop at its
 end: lanes past it are read as zero, and are not written. Where an entry is a vector, each lane has its own
 place, and nothing is checked.
 """
@@ -42,7 +42,7 @@ class _Place:
             else:
                 entry = context.cast(builder, entry, kind, types.int64)
                 self.start = builder.gep(self.start, [builder.mul(entry, stride)])
-        if contiguous and not self.offsets:
+        if not self.offsets:
             self.left = builder.mul(builder.sub(length, entry), step)
 
     def _split(self, lanes: Any) -> Any:

@@ -6,7 +6,7 @@ from ...base.arrays import Array
 from ...base.geometry.lens import FX, to_ray
 from ...base.geometry.linear import along_ray, pose_of_axes, rotate, transform
 from ...base.kernels import kernel
-from ...base.vectors import WIDTH, counting, largest, load, load_words, prefetch, store, where
+from ...base.vectors import WIDTH, counting, largest, load, load_words, prefetch, spread, store, where
 from ...model.stages import (
     CHILD,
     FIRST_SPOT,
@@ -88,7 +88,7 @@ def walk(forest: Forest, cells: Array, patches: Array) -> tuple[Array, Array]:
 def cast_votes(forest: Forest, grid: Grid, patches: Array, alive: Array, reached: Array) -> Array:
     """Votes in the optical frame. Weights count surface area, so a head's mass does not fall with range."""
     trees = len(forest.nodes)
-    votes, count = np.empty((len(alive) * trees, VOTE_SIZE), np.float32), 0
+    votes, count = np.zeros((len(alive) * trees, WIDTH), np.float32), 0  # each fills a vector
     for tree in range(trees):
         for patch in alive:
             index = -1 - forest.nodes[tree, reached[tree, patch], CHILD]
@@ -116,15 +116,13 @@ def cast_votes(forest: Forest, grid: Grid, patches: Array, alive: Array, reached
 
 @kernel
 def _mean_near(votes: Array, x: float, y: float, z: float, radius: float, mean: Array) -> None:
-    for k in range(VOTE_SIZE):
-        mean[k] = 0.0
+    sums, mass = spread(0.0), 0.0
     for i in range(len(votes)):
-        if (votes[i, 0] - x) ** 2 + (votes[i, 1] - y) ** 2 + (votes[i, 2] - z) ** 2 < radius**2:
-            mean[WEIGHT] += votes[i, WEIGHT]
-            for k in range(WEIGHT):
-                mean[k] += votes[i, WEIGHT] * votes[i, k]
-    for k in range(WEIGHT):
-        mean[k] /= mean[WEIGHT] + 1e-12
+        near = (votes[i, 0] - x) ** 2 + (votes[i, 1] - y) ** 2 + (votes[i, 2] - z) ** 2 < radius**2
+        weight = votes[i, WEIGHT] * near
+        sums, mass = sums + weight * load(votes, (i, 0)), mass + weight
+    store(mean, 0, sums / (mass + 1e-12))
+    mean[WEIGHT] = mass
 
 
 @kernel
@@ -155,7 +153,7 @@ def mean_shift(votes: Array, min_mass: float) -> tuple[Array, Array]:
         seeds[s, MASS] += weight
         for k in range(3):
             seeds[s, k] += (votes[i, k] - seeds[s, k]) * weight / (seeds[s, MASS] + 1e-12)
-    poses, masses, mean, found = np.empty((count, 3, 4)), np.empty(count), np.empty(VOTE_SIZE), 0
+    poses, masses, mean, found = np.empty((count, 3, 4)), np.empty(count), np.empty(WIDTH), 0
     for _ in range(count):
         best = 0
         for s in range(count):

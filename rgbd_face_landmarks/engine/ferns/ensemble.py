@@ -4,6 +4,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.kernels import inline, kernel
+from ...base.vectors import prefetch
 from ...model.stages import LANES, Ferns
 from .lanes import sum_lanes
 
@@ -43,6 +44,7 @@ def predict(ferns: Ferns, stage: int, values: Array) -> Array:
     find_leaves(ferns.pairs[stage], ferns.thresholds[stage], values, reached)
     for fern in range(count):
         reached[fern] = (fern * leaves_per_fern + reached[fern]) * width
+        prefetch(leaves, reached[fern])
     for first in range(0, width, LANES):
         sum_lanes(leaves, reached, first, total)
     output = np.empty(basis.shape[1], np.float32)

@@ -33,6 +33,7 @@ LEAST_FOR_CASCADE = 18.0  # pixels between the eyes; the reader sees all that th
 UNSURE, SURE = 0.3, 0.8  # the verifier's scores between which the cascade's result gains its share
 SKIPPED_STAGES = 2  # of the shipped cascade: they find a face that the reader has placed already
 CASCADE_EVERY = 6  # readings of a track; what the cascade adds to the reader is mostly the person's own
+_NO_OFFSETS = np.zeros(COUNT, complex)
 # Which points are shown, for each answer to "is the right eye, the left eye, the mouth seen?"
 _SHOWN = {
     seen: ~np.isin(
@@ -124,11 +125,12 @@ def observe(model: WholeModel, shot: Shot, head: Head, reading: Reading, from_im
         max(shares) == 1,
         EYES_APART * shot.image_lens.item(FX) / max(reading.pose.item(2, 3), 0.01),
     )
-    if own or (eyes_apart > LEAST_FOR_CASCADE and head.age % CASCADE_EVERY == 0):
+    if own or (eyes_apart > LEAST_FOR_CASCADE and (not head.age or (head.age + head.phase) % CASCADE_EVERY == 0)):
         better, share = _by_ferns(model, shot, head, reading.landmarks, from_image)
         rate = 1.0 if own or not head.age else 0.4
-        head.offsets = _learn_offsets(head.offsets, reading.landmarks, better, share, rate)
-    landmarks = _with_offsets(reading.landmarks, head.offsets)
+        offsets = _NO_OFFSETS if head.offsets is None else head.offsets
+        head.offsets = _learn_offsets(offsets, reading.landmarks, better, share, rate)
+    landmarks = reading.landmarks if head.offsets is None else _with_offsets(reading.landmarks, head.offsets)
     if eyes_apart > LEAST_FOR_MOUTH:
         head.parts = read_parts(model.features, shot.picture, landmarks)
         landmarks = landmarks if shares.landmarks == 1 else head.parts.landmarks

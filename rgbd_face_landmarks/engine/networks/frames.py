@@ -42,9 +42,9 @@ def frame_of(pose: Array, size: float) -> Array:
 
 
 @kernel
-def upright_frame(pose: Array, roll: float) -> Array:
+def upright_frame(pose: Array, to_image: Array, roll: float) -> Array:
     """The frame at a head, as if it were of mean size and lay at `roll` in the image."""
-    x, y, z = transform(pose, *FACE_CENTRE)
+    x, y, z = transform(to_image, *transform(pose, *FACE_CENTRE))
     return frame_at(x, y, z, roll)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.geometry.depth import Window
-from ...base.geometry.linear import origin, transform
+from ...base.geometry.linear import Point, origin, transform
 from ...base.kernels import kernel
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel
@@ -20,7 +20,6 @@ ALL = 1000
 ALL_SHOWN = np.ones(COUNT, bool)
 BLIND = Observed(np.empty((0, 2)), ALL_SHOWN, 0.0, np.eye(3, 4), 0.0, np.zeros(13), np.eye(3, 4))
 _zeros = cache(np.zeros)
-NO_OFFSETS = np.zeros(COUNT, complex)
 SKULL = (-0.09, 0.0, 0.02)  # in the face frame: what a head turns about
 MAX_MEMORY = 60.0
 LEAST_COVERAGE = 0.15  # with depth on less of a face than this, its range comes from its size
@@ -45,14 +44,13 @@ class Head:
     memory: float = 0.0  # how firmly earlier frames have settled its shape
     size: float = 1.0  # as the image shows it at depth's range, beside the mean face
     age: int = 0  # the readings of it before this one
-    offsets: Array = field(
-        default_factory=lambda: NO_OFFSETS
-    )  # what the cascade adds to the reader's landmarks
-    unread: int = 0  # the frames since the last reading
-    image: tuple[float, float, float] = UNSEEN  # that reading's scores
+    offsets: Array | None = None  # (68,) what the cascade adds to the reader's landmarks
+    phase: int = 0  # staggers the work that is done only now and then, so that heads take turns at it
+    image: tuple[float, float, float] = UNSEEN  # the last reading's scores
     parts: Parts | None = None
     coverage: float = 0.0  # the share of the face that has depth near it
-    covariance: Array = field(init=False)  # (6, 6), once fitted
+    position: Point = field(init=False)  # once fitted, the pose's origin
+    covariance: Array = field(init=False)  # (6, 6)
     terms: Array = field(init=False)  # what the decision weighed, and for which question
     question: int = field(init=False)
     odds: float = -math.inf  # log-odds that it is a face
@@ -71,19 +69,19 @@ class Head:
 
     @property
     def distance(self) -> float:
-        return math.hypot(*origin(self.pose))
+        return math.hypot(*self.position)
 
     def successor(self, window: Window, pose: Array) -> "Head":
         """The same head in the next frame, before it is fitted."""
         memory = min(self.memory + 2, MAX_MEMORY) * self.has_depth
-        return Head(
-            pose, self.state, self.shape, window, BLIND, memory, 1.0, (self.age + 1) * self.lit, self.offsets
-        )
+        age = (self.age + 1) * self.lit
+        return Head(pose, self.state, self.shape, window, BLIND, memory, 1.0, age, self.offsets, self.phase)
 
     def fit(self, model: HeadModel, schedule: Array) -> None:
         self.pose, self.state, self.shape, self.coverage, self.covariance = fit_head(
             model, self.window, self.observed, (self.pose, self.state, self.shape), self.memory, schedule
         )
+        self.position = origin(self.pose)
 
 
 def new_head(model: HeadModel, window: Window, pose: Array) -> Head:

@@ -141,16 +141,20 @@ def _fill_jacobian(
 
 @kernel
 def _normal_equations(jacobian: Array, normal: Array) -> None:
-    """The lower triangle of J Jᵀ, four entries at a time so that each load serves more than one."""
-    for i in range(len(jacobian)):
-        for j in range(0, i + 1, 4):
-            j1, j2, j3 = min(j + 1, i), min(j + 2, i), min(j + 3, i)
-            a = b = c = d = spread(0.0)
-            for k in range(0, jacobian.shape[1], WIDTH):
-                value = load(jacobian, (i, k))
-                a, b = a + value * load(jacobian, (j, k)), b + value * load(jacobian, (j1, k))
-                c, d = c + value * load(jacobian, (j2, k)), d + value * load(jacobian, (j3, k))
-            normal[i, j], normal[i, j1], normal[i, j2], normal[i, j3] = total(a), total(b), total(c), total(d)
+    """The lower triangle of J Jᵀ, two rows by three at a time so that each load serves more than one."""
+    last = len(jacobian) - 1
+    for i in range(0, last + 1, 2):
+        i1 = min(i + 1, last)
+        for j in range(0, i1 + 1, 3):
+            j1, j2 = min(j + 1, last), min(j + 2, last)
+            a = b = c = d = e = f = spread(0.0)
+            for k in range(0, jacobian.shape[1] - WIDTH + 1, WIDTH):
+                upper, lower = load(jacobian, (i, k)), load(jacobian, (i1, k))
+                x, y, z = load(jacobian, (j, k)), load(jacobian, (j1, k)), load(jacobian, (j2, k))
+                a, b, c = a + upper * x, b + upper * y, c + upper * z
+                d, e, f = d + lower * x, e + lower * y, f + lower * z
+            normal[i, j], normal[i, j1], normal[i, j2] = total(a), total(b), total(c)
+            normal[i1, j], normal[i1, j1], normal[i1, j2] = total(d), total(e), total(f)
 
 
 @kernel

@@ -13,6 +13,7 @@ PIXEL, SIDE = 0.02, 32  # of a view around the face
 # Left, top, right and bottom in that view.
 ZONES = np.array([(14, 14, 18, 18), (13, 10, 19, 12), (11, 26, 21, 31)])
 FACE, HAIR, CHEST = range(3)
+WEIGHTS = (0.4, 0.4, 1.0)
 UNLIKE = 1.0  # the distance from which two looks are different people's
 
 
@@ -43,7 +44,9 @@ def unlikeness(first: Array | None, second: Array | None) -> float:
     """0 for the same look in any exposure, and for what is not known."""
     if first is None or second is None:
         return 0.0
-    change = first - second
-    change[:, LIGHT] -= change[FACE, LIGHT] / 2
-    apart = np.linalg.norm(np.nan_to_num(change), axis=1)
-    return float(apart[CHEST] + 0.4 * apart[HAIR] + 0.4 * apart[FACE])
+    change = (first - second).tolist()
+    exposure, apart = change[FACE][LIGHT] / 2, 0.0
+    for weight, zone in zip(WEIGHTS, change, strict=True):
+        zone[LIGHT] -= exposure
+        apart += weight * math.hypot(*[value for value in zone if not math.isnan(value)])
+    return apart

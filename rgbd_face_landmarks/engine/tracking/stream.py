@@ -1,6 +1,7 @@
 """Step 7, frame by frame: follow the faces that are known, search for new ones, and check the calibration."""
 
 import math
+from collections.abc import Iterable
 
 from ...base.arrays import Array
 from ...base.geometry.depth import window_around
@@ -9,13 +10,13 @@ from ...base.geometry.linear import compose, undo
 from ...face import Face
 from ...model.stages import WholeModel
 from ..diagnosis import diagnose
-from ..finding import Wanted, find_faces, gap
+from ..finding import Candidate, Wanted, candidates_in, faces_among, is_on
 from ..networks.frames import upright_frame
 from ..pipeline import settle
 from ..pose.head import Head
 from ..pose.points import seen_pose
 from ..report import describe
-from ..shot import Shot
+from ..shot import SAME_PLACE, Shot
 from ..starts import at_track
 from .clock import USUAL_INTERVAL, Clock
 from .hidden import carry_hidden
@@ -31,6 +32,9 @@ SLOW = 0.12  # seconds; frames that lie further apart are each searched
 # Frames between searches at another quarter turn, without faces and with: all three are tried within 30.
 OTHER_ROLL_EVERY, OTHER_ROLL_AMONG_FACES = 7, 10
 OTHER_ROLL_CONFIDENCE = 0.9  # few people lie down, and few cameras are on their side
+# Candidates that a frame of a fast stream examines while faces are followed. The rest wait for the next frames.
+SEARCH_BUDGET = 3
+READ_EVERY = 4  # frames, for a calm face
 CALM_INTERVAL, CALM_MOVE = 0.05, 0.012  # seconds and metres between frames
 LEAP, LEAP_PER_SECOND = 0.13, 0.5  # metres from where a head should be
 TIME_TO_SWAP = 0.4  # seconds between frames, in which someone else could step into a face's place
@@ -56,6 +60,7 @@ class Stream:
         self._camera: Array | None = None
         self._frame = self._next_search = self._next_diagnosis = self._searches = 0
         self._diagnosis_wait = FIRST_DIAGNOSIS
+        self._waiting: list[Candidate] = []
 
     @property
     def notes(self) -> dict[str, str]:
@@ -92,6 +97,8 @@ class Stream:
         if wanted.roll != self._mounting.roll:
             wanted = wanted._replace(roll=self._mounting.roll)
         motion = self._camera_motion(shot, camera_pose)
+        if self._waiting and motion is not None:
+            self._waiting = [candidate.moved(motion) for candidate in self._waiting]
         for track in tracks.live + tracks.lost:
             track.advance(motion, interval)
         if self._registration.correction is not None and shot.picture is not None and shot.depth.size:
@@ -104,16 +111,16 @@ class Stream:
         missing = [
             track for track in tracks.lost if self._miss(shot, track, interval, camera_pose is not None)
         ]
-        due = self._frame >= self._next_search or interval > SLOW
-        if due or not tracks.live or (missing and len(tracks.live) < wanted.faces):
-            self._search(shot, wanted)
-            self._next_search = self._frame + SEARCH_EVERY * (1 + (len(tracks.live) >= wanted.faces))
-        if self._frame == 0 and find_roll and quarters_of(wanted.roll) and not tracks.live:
-            self._search(shot, wanted._replace(roll=0.0))  # the fixed frame's z may not be up
+        hurried = bool(tracks.live) and interval <= SLOW
         every = OTHER_ROLL_AMONG_FACES if tracks.live else OTHER_ROLL_EVERY
-        if self._frame % every == 2 and len(tracks.live) < wanted.faces:
+        other_roll = self._frame % every == 2 and len(tracks.live) < wanted.faces
+        if not (hurried and other_roll):
+            self._go_on_searching(shot, wanted, hurried, bool(missing))
+        if self._frame == 0 and find_roll and quarters_of(wanted.roll) and not tracks.live:
+            self._search(shot, wanted._replace(roll=0.0), False)  # the fixed frame's z may not be up
+        if other_roll and len(tracks.live) < wanted.faces:
             least = max(wanted.min_confidence, OTHER_ROLL_CONFIDENCE)
-            self._search(shot, wanted._replace(roll=self._mounting.next_other(), min_confidence=least))
+            self._search(shot, wanted._replace(roll=self._mounting.next_other(), min_confidence=least), hurried)
         self._check(shot)
         faces = [self._face(shot, track, smoothing) for track in tracks.live]
         every = SEARCH_EVERY if self._frame < 30 else LEARN_EVERY
@@ -134,12 +141,12 @@ class Stream:
         if shot.picture is None or not head.lit:
             return None
         seen = seen_pose(head.pose, head.state, shot.depth_to_image)
-        roll = self._mounting.roll
-        return look_of(shot.picture, shot.image_lens, upright_frame(seen, roll))
+        return look_of(shot.picture, shot.image_lens, upright_frame(seen, SAME_PLACE, self._mounting.roll))
 
     def _follow(self, shot: Shot, track: Track, wanted: Wanted, interval: float) -> Head | None:
         """A head that has leapt, or looks different, is left to the search, which weighs every claim."""
-        calm = interval < CALM_INTERVAL and gap(track.expected, track.head.pose) < CALM_MOVE
+        due = (self._frame + track.id) % READ_EVERY == 0
+        calm = not due and interval < CALM_INTERVAL and track.miss(track.head) < CALM_MOVE
         starts = at_track(self.model, shot, track.head, track.expected, wanted.roll, calm)
         head = settle(self.model, shot, starts, track.head)
         if not (head and wanted.accepts(head)):
@@ -147,7 +154,7 @@ class Stream:
         if (
             head.has_depth
             and track.head.has_depth
-            and gap(head.pose, track.expected) > LEAP + LEAP_PER_SECOND * interval
+            and track.miss(head) > LEAP + LEAP_PER_SECOND * interval
         ):
             return None
         return (
@@ -173,14 +180,37 @@ class Stream:
         track.missed += interval
         return True
 
-    def _search(self, shot: Shot, wanted: Wanted) -> None:
-        """With all places taken, only what is nearer than the farthest face is sought."""
+    def _go_on_searching(self, shot: Shot, wanted: Wanted, hurried: bool, missing: bool) -> None:
+        """Examine the candidates that are waiting, or else search anew if it is time to."""
         live = self.tracks.live
-        if len(live) == wanted.faces:
+        full = len(live) == wanted.faces
+        if not (self._waiting or not hurried or self._frame >= self._next_search or (missing and not full)):
+            return
+        if full:  # only what is nearer than the farthest face can take a place
             farthest = max(track.head.distance for track in live) - NEARER_BY
             wanted = wanted._replace(max_distance=min(wanted.max_distance, farthest))
-        heads = find_faces(self.model, shot, wanted, [track.head for track in live], self._searches)
+        if self._waiting and hurried:
+            self._examine(shot, wanted, self._waiting[:SEARCH_BUDGET])
+            del self._waiting[:SEARCH_BUDGET]
+        else:
+            self._waiting = self._search(shot, wanted, hurried)
+            self._next_search = self._frame + SEARCH_EVERY * (1 + (len(self.tracks.live) >= wanted.faces))
+
+    def _search(self, shot: Shot, wanted: Wanted, hurried: bool) -> list[Candidate]:
+        """In a hurry, only the strongest candidates are examined, and the rest are returned."""
+        candidates = candidates_in(self.model, shot, wanted, self._searches)
         self._searches += 1
+        if not hurried:
+            self._examine(shot, wanted, candidates)
+            return []
+        new = [each for each in candidates if not any(is_on(each.position, t.head) for t in self.tracks.live)]
+        new.sort(key=lambda candidate: -candidate.mass)
+        self._examine(shot, wanted, new[:SEARCH_BUDGET])
+        return new[SEARCH_BUDGET:]
+
+    def _examine(self, shot: Shot, wanted: Wanted, candidates: Iterable[Candidate]) -> None:
+        live = self.tracks.live
+        heads = faces_among(self.model, shot, wanted, candidates, [track.head for track in live])
         if len(live) == wanted.faces:
             heads = [head for head in heads if head.distance < wanted.max_distance]
         if "disagreement" in self._faults:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.linear import compose, rotate, squared_up
+from ...base.geometry.linear import compose, origin, rotate, squared_up
 from ...base.kernels import kernel
-from ..finding import are_one, gap
+from ..finding import are_one
 from ..pose.head import Head, skull_gap
 from .looks import UNLIKE, unlikeness
 from .smoothing import OneEuro
@@ -76,6 +76,10 @@ class Track:
         _update_velocity(self.velocity, self.pose, head.pose, self.absent)
         self.head, self.pose, self.absent, self.missed = head, head.pose, 0.0, 0.0
 
+    def miss(self, head: Head) -> float:
+        """The metres between a head and where this one is expected."""
+        return math.dist(origin(self.expected), head.position)
+
     def stop(self) -> None:
         self.velocity[:], self.expected = 0, self.pose
 
@@ -107,7 +111,7 @@ class Tracks:
         """Move the followed tracks, and lose the rest. Of two on one head, the one that jumped loses."""
         kept: list[Track] = []
         if len(followed) > 1:
-            followed = dict(sorted(followed.items(), key=lambda pair: gap(pair[0].expected, pair[1].pose)))
+            followed = dict(sorted(followed.items(), key=lambda pair: pair[0].miss(pair[1])))
         for track, head in followed.items():
             if not any(are_one(head, other.head) for other in kept):
                 track.move(head)
@@ -144,3 +148,4 @@ class Tracks:
                 track.move(head)
                 track.smoother = OneEuro()
             self.live.append(track or Track(next(self._ids), head, head.pose, head.pose, look))
+            head.phase = self.live[-1].id
