@@ -66,7 +66,7 @@ def picture_of(image: Array) -> Array:
         image = _tone_mapped(np.require(_in_memory_order(image), np.uint16, ["C", "A"]))
     elif not image.flags.c_contiguous:
         image = np.ascontiguousarray(_in_memory_order(image))
-    return image if image.size >= 8 else image.repeat(8, axis=2)  # kernels read several bytes at once
+    return image
 
 
 def _plain(array: Array) -> Array:

@@ -15,20 +15,14 @@ LIGHT, WARMTH, GREENNESS = range(3)
 COLOUR_CHANNELS = 3
 F32: Any = np.float32
 ROWS_AHEAD = 4
+LEAST_SIDE = 4  # pixels; a smaller image is taken to be black
 
 
 @inline
-def _pixels_at(image: Array, at: Vector) -> Vector:
-    """Each pixel's channels, a byte each. The last ones are read from further back, to stay in the image."""
-    inside = min(at, image.size - 4 - (image.shape[2] > 3))
-    return load_words(image, inside) >> ((at - inside) << 3)
-
-
-@inline
-def _channel(taps: tuple[Vector, ...], shift: int, across: Vector, down: Vector) -> Vector:
-    a, b, c, d = taps
-    corners = real(a >> shift & 255), real(b >> shift & 255), real(c >> shift & 255), real(d >> shift & 255)
-    return bilinear(corners, across, down)
+def _channel(taps: tuple[Vector, ...], shift: int, later: int, across: Vector, down: Vector) -> Vector:
+    """The lower two taps hold their pixels so many bits `later`."""
+    a, b, c, d = taps[0] >> shift, taps[1] >> shift, taps[2] >> shift + later, taps[3] >> shift + later
+    return bilinear((real(a & 255), real(b & 255), real(c & 255), real(d & 255)), across, down)
 
 
 @kernel
@@ -39,40 +33,35 @@ def sample(image: ReadOnly, warp: Array, view: Array) -> None:
     view is the coarser, its four pixels lie further apart and weigh alike, so that they average.
     """
     (height, width, channels), (rows, columns, outputs) = image.shape, view.shape
-    green, last = (8, 16) if channels >= 3 else (0, 0)
+    if min(height, width) < LEAST_SIDE:
+        for first in range(0, view.size, WIDTH):
+            store(view, first, 0.0)
+        return
     step = math.sqrt(abs(warp[0, 0] * warp[1, 1] - warp[0, 1] * warp[1, 0]))
-    apart = int(min(step / 2 + 0.5, 64.0)) if step > 2 else 1
-    lead, pitch = (apart - 1) / 2, width * channels
-    (ux, uy, u0), (vx, vy, v0) = (
-        (warp[0, 0], warp[0, 1], warp[0, 2] - lead),
-        (warp[1, 0], warp[1, 1], warp[1, 2] - lead),
-    )
+    apart = int(min(step / 2 + 0.5, 64.0, min(height, width) - 1.0)) if step > 2 else 1
+    ux, uy, u0 = warp[0, 0], warp[0, 1], warp[0, 2] - (apart - 1) / 2
+    vx, vy, v0 = warp[1, 0], warp[1, 1], warp[1, 2] - (apart - 1) / 2
+    # A tap is four bytes. The lower ones end with their pixel's colours, so as to stay in the image.
+    green, last, early = (8, 16, 1) if channels >= 3 else (0, 0, 3)
+    pitch, flat = width * channels, image.ravel()
+    right, below, diagonal = flat[apart * channels :], flat[apart * pitch - early :], flat[apart * (pitch + channels) - early :]
     ahead, soon = int(ROWS_AHEAD * vy) * pitch + int(ROWS_AHEAD * uy) * channels, np.empty(WIDTH, np.int32)
     for first in range(0, rows * columns, WIDTH):
         y = real(whole((counting(first) + 0.5) * (1 / columns)))
         x = counting(first) - y * columns
         # NaN gives 0, so that no warp, however absurd, reads outside the image.
         u, v = min(width - 1, max(0, ux * x + uy * y + u0)), min(height - 1, max(0, vx * x + vy * y + v0))
-        left, top = whole(u), whole(v)
+        left, top = min(whole(u), width - 1 - apart), min(whole(v), height - 1 - apart)
         across, down = where(apart == 1, u - left, 0.5), where(apart == 1, v - top, 0.5)
-        left, right = left * channels, min(left + apart, width - 1) * channels
-        top, bottom = top * pitch, min(top + apart, height - 1) * pitch
+        at = top * pitch + left * channels
         # A fresh image is in no cache, so what the view reads some rows on is fetched now.
-        store(soon, 0, bottom + left + ahead)
+        store(soon, 0, at + ahead)
         for k in range(0, WIDTH, 3):
-            prefetch(image, soon[k])
-            prefetch(image, soon[k] - apart * pitch)
-        taps = (
-            _pixels_at(image, top + left),
-            _pixels_at(image, top + right),
-            _pixels_at(image, bottom + left),
-            _pixels_at(image, bottom + right),
-        )
-        a, middle, b = (
-            _channel(taps, 0, across, down),
-            _channel(taps, green, across, down),
-            _channel(taps, last, across, down),
-        )
+            prefetch(flat, soon[k])
+            prefetch(below, soon[k])
+        taps = load_words(flat, at), load_words(right, at), load_words(below, at), load_words(diagonal, at)
+        a, b = _channel(taps, 0, 8 * early, across, down), _channel(taps, last, 8 * early, across, down)
+        middle = _channel(taps, green, 8 * early, across, down)
         light = (a + b + middle + middle) * 0.25
         if outputs == 1:
             store(view, first, light)

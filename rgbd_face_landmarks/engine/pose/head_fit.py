@@ -141,20 +141,17 @@ def _fill_jacobian(
 
 @kernel
 def _normal_equations(jacobian: Array, normal: Array) -> None:
-    """The lower triangle of J Jᵀ, two rows by three at a time so that each load serves more than one."""
+    """The lower triangle of J Jᵀ, two rows by two at a time so that each load serves more than one."""
     last = len(jacobian) - 1
     for i in range(0, last + 1, 2):
-        i1 = min(i + 1, last)
-        for j in range(0, i1 + 1, 3):
-            j1, j2 = min(j + 1, last), min(j + 2, last)
-            a = b = c = d = e = f = spread(0.0)
+        for j in range(0, i + 1, 2):
+            i1, j1 = min(i + 1, last), min(j + 1, last)
+            a = b = c = d = spread(0.0)
             for k in range(0, jacobian.shape[1] - WIDTH + 1, WIDTH):
                 upper, lower = load(jacobian, (i, k)), load(jacobian, (i1, k))
-                x, y, z = load(jacobian, (j, k)), load(jacobian, (j1, k)), load(jacobian, (j2, k))
-                a, b, c = a + upper * x, b + upper * y, c + upper * z
-                d, e, f = d + lower * x, e + lower * y, f + lower * z
-            normal[i, j], normal[i, j1], normal[i, j2] = total(a), total(b), total(c)
-            normal[i1, j], normal[i1, j1], normal[i1, j2] = total(d), total(e), total(f)
+                left, right = load(jacobian, (j, k)), load(jacobian, (j1, k))
+                a, b, c, d = a + upper * left, b + upper * right, c + lower * left, d + lower * right
+            normal[i, j], normal[i, j1], normal[i1, j], normal[i1, j1] = total(a), total(b), total(c), total(d)
 
 
 @kernel
