@@ -19,6 +19,7 @@ from . import cache
 from .crossing import Crossing
 from .linking import Objects, Source, as_source, load
 from .recipes import recipe
+from .translation import Translator
 
 Types = tuple[Any, ...]  # numba's, of a call's arguments
 
@@ -75,7 +76,7 @@ class Helper(registry.CPUDispatcher):
         flags.no_compile = True
         with as_source(self.targetctx.codegen()):
             return compiler.compile_extra(
-                self.typingctx, self.targetctx, self.py_func, types, None, flags, {}
+                self.typingctx, self.targetctx, self.py_func, types, None, flags, {}, None, Translator
             )
 
 

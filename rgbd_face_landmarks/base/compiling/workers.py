@@ -1,5 +1,6 @@
 """Compiling in other processes: several at once, and the compiler's memory ends with them."""
 
+import gc
 import logging
 import os
 import pickle
@@ -19,6 +20,7 @@ from ..limits import cores
 from . import cache
 
 MOST_WORKERS = 4
+GARBAGE = 300_000  # objects between a worker's collections; at Python's pace they take a tenth of its time
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +77,7 @@ def serve(folder: str) -> None:
     jobs, arguments = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, args=[scratch], daemon=True).start()
     _stop_leak()
+    gc.set_threshold(GARBAGE)
     with cache.set_up(scratch=scratch, takes_turns=True):
         for index, job in enumerate(jobs):
             try:

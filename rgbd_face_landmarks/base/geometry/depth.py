@@ -11,6 +11,7 @@ from .lens import CX, CY, FX, FY, NEAREST, to_pixel
 from .linear import bilinear
 
 WINDOW_RADIUS = 0.21  # metres around a head's sellion
+ROWS_AHEAD = 4
 FINEST_PIXEL = 0.0015  # metres; a window skips pixels that are finer than this
 DEPTH_KINDS = tuple(map(np.dtype, (np.uint16, np.float32, np.float64)))  # kernels read these where they lie
 
@@ -23,31 +24,27 @@ class Window(NamedTuple):
 
 
 @inline
-def in_millimetres(depth: Array, row: int, columns: Vector) -> Vector:
+def _in_millimetres(depth: Array, row: int, columns: Vector) -> Vector:
     values = load(depth, (row, columns))
     if depth.itemsize == 2:
         return whole(values)
     return whole(where((values > 0) & (values < 65), values * 1000.0 + 0.5, 0.0))
 
 
-@inline
-def prefetch_row(depth: Array, row: int, left: int, right: int) -> None:
-    """A fresh frame is in no cache, and the processor does not foresee a jump to another row."""
-    for column in range(left, right, 64 // depth.itemsize):
-        prefetch(depth, (row, column))
-
-
 @kernel
-def _cut(depth: View, left: int, top: int, right: int, bottom: int, stride: int) -> Array:
+def cut_out(depth: View, left: int, top: int, right: int, bottom: int, stride: int) -> Array:
+    """A contiguous copy of every `stride`th pixel of a part of a caller's depth."""
     height, width = -((top - bottom) // stride), -((left - right) // stride)
     part, adjacent = np.empty((height, width), np.uint16), stride == 1 and depth.strides[1] == depth.itemsize
     for y in range(height):
-        prefetch_row(depth, top + (y + 6) * stride, left, right)
+        # A fresh frame is in no cache, and the processor does not foresee a jump to another row.
+        for column in range(left, right, 64 // depth.itemsize):
+            prefetch(depth, (top + (y + ROWS_AHEAD) * stride, column))
         for first in range(0, width, WIDTH):
             if adjacent:
-                values = in_millimetres(depth, top + y, left + first)
+                values = _in_millimetres(depth, top + y, left + first)
             else:
-                values = in_millimetres(depth, top + y * stride, left + min(counting(first), width - 1) * stride)
+                values = _in_millimetres(depth, top + y * stride, left + min(counting(first), width - 1) * stride)
             store(part, (y, first), values)
     return part
 
@@ -63,7 +60,7 @@ def millimetres(depth: Array) -> Array:
     """A contiguous copy of a caller's depth image, or of part of it."""
     if depth.dtype.kind != "f":
         return depth.astype(np.uint16, order="C")
-    return _cut(readable(depth), 0, 0, depth.shape[1], depth.shape[0], 1)
+    return cut_out(readable(depth), 0, 0, depth.shape[1], depth.shape[0], 1)
 
 
 @inline
@@ -121,4 +118,4 @@ def _window_bounds(lens: Array, pose: Array, height: int, width: int) -> tuple[t
 @kernel
 def window_around(depth: View, lens: Array, pose: Array) -> Window:
     bounds, local = _window_bounds(lens, pose, *depth.shape)
-    return Window(_cut(depth, *bounds), local)
+    return Window(cut_out(depth, *bounds), local)

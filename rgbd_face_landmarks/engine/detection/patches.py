@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array, View
-from ...base.geometry.depth import in_millimetres, prefetch_row
+from ...base.geometry.depth import cut_out
 from ...base.geometry.lens import CX, CY, FX, FY
 from ...base.kernels import inline, kernel
 from ...base.vectors import WIDTH, Vector, counting, load, load_words, spread, store, where, whole
@@ -41,27 +41,23 @@ class Grid(NamedTuple):
 
 
 @inline
-def _sample(depth: Array, row: int, columns: Vector) -> Vector:
-    value = in_millimetres(depth, row, columns)
-    return where(value > 0, value, NO_DEPTH)
+def _pairs(samples: Array, row: int, first: int) -> tuple[Vector, Vector]:
+    """Sixteen pairs of neighbours, with holes as far away as can be."""
+    words = load_words(samples, (row, 2 * first))
+    left, right = words & 0xFFFF, words >> 16 & 0xFFFF
+    return where(left > 0, left, NO_DEPTH), where(right > 0, right, NO_DEPTH)
 
 
 @kernel
-def coarse_grid(depth: View, lens: Array) -> Grid:
-    """Each cell is the mean of the nearest surface among four pixels."""
-    stride, local = max(round(lens[FX] / GRID_FOCAL / 2), 1), lens.copy()
+def _halved(samples: Array, stride: int, lens: Array) -> Grid:
+    """Each cell is the mean of the nearest surface among four samples."""
+    height, width, local = samples.shape[0] // 2, samples.shape[1] // 2, lens.copy()
     local[FX], local[FY] = lens[FX] / (2 * stride), lens[FY] / (2 * stride)
     local[CX], local[CY] = (lens[CX] - stride / 2) / (2 * stride), (lens[CY] - stride / 2) / (2 * stride)
-    height, width = -(-depth.shape[0] // stride) // 2, -(-depth.shape[1] // stride) // 2
     cells = np.empty((height + 1, width + 1), np.uint16)
     for y in range(height):
-        upper = 2 * stride * y
         for first in range(0, width, WIDTH):
-            left = min(counting(first), width - 1) * (2 * stride)
-            for row in range(upper + 4 * stride, upper + 6 * stride, stride):
-                prefetch_row(depth, row, 2 * stride * first, 2 * stride * (first + WIDTH))
-            a, b = _sample(depth, upper, left), _sample(depth, upper, left + stride)
-            c, d = _sample(depth, upper + stride, left), _sample(depth, upper + stride, left + stride)
+            (a, b), (c, d) = _pairs(samples, 2 * y, first), _pairs(samples, 2 * y + 1, first)
             limit = min(min(a, b), min(c, d)) + 60
             summed = a * (a < limit) + b * (b < limit) + c * (c < limit) + d * (d < limit)
             count = whole(a < limit) + (b < limit) + (c < limit) + (d < limit)
@@ -70,6 +66,12 @@ def coarse_grid(depth: View, lens: Array) -> Grid:
     for x in range(width + 1):
         cells[height, x] = NO_DEPTH
     return Grid(cells, local)
+
+
+@kernel
+def coarse_grid(depth: View, lens: Array) -> Grid:
+    stride = max(round(lens[FX] / GRID_FOCAL / 2), 1)
+    return _halved(cut_out(depth, 0, 0, depth.shape[1], depth.shape[0], stride), stride, lens)
 
 
 @inline
