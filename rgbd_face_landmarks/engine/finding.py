@@ -53,7 +53,9 @@ class Candidate(NamedTuple):
 
     def moved(self, motion: Array) -> "Candidate":
         """As the camera sees it after a `motion`, which is small enough to serve both of a rig's cameras."""
-        return self._replace(position=tuple((motion @ (*self.position, 1)).tolist()), pose=compose(motion, self.pose))
+        return self._replace(
+            position=tuple((motion @ (*self.position, 1)).tolist()), pose=compose(motion, self.pose)
+        )
 
 
 def is_on(position: Point, head: Head) -> bool:

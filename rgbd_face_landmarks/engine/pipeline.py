@@ -73,9 +73,7 @@ def _examine_in_the_light(
         # Depth can lag behind the image. But if it shows something in front, the face is someone else's.
         return -math.inf if behind < 0 and last.has_depth else odds
     # A print that returns no depth is refused; a face that is too near for the sensor is not.
-    return (
-        odds if not shot.depth.size or (head.position[2] < TOO_NEAR and math.isnan(behind)) else -math.inf
-    )
+    return odds if not shot.depth.size or (head.position[2] < TOO_NEAR and math.isnan(behind)) else -math.inf
 
 
 def _carry_on(model: WholeModel, shot: Shot, start: Start, head: Head, last: Head | None) -> float:

@@ -6,6 +6,7 @@ it. That takes half as long again, and leaves many copies of one loop to share t
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -47,7 +48,7 @@ class Source(codegen.JITCodeLibrary):
         """The machine code of one function, named `symbol`, after that of all the kernels that it calls."""
         self._ensure_finalized()
         module = self._final_module
-        module.link_in(_reference_counting(self._codegen))
+        module.link_in(_reference_counting(self._codegen), preserve=True)
         module.link_in(runtime.rtsys.library._get_module_for_linking(), preserve=True)
         for value in (*module.functions, *module.global_variables):
             if not value.is_declaration and value.name not in (function, *variables):
@@ -61,6 +62,7 @@ class Source(codegen.JITCodeLibrary):
         return self.objects | {symbol: self._codegen._tm.emit_object(module)}
 
 
+@cache
 def _reference_counting(generator: Any) -> Any:
     """In place of numba's, which is atomic and takes a tenth of a search. No two calls share a count."""
     module, word, pointer = (

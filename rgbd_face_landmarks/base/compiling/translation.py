@@ -25,7 +25,12 @@ class _Lowering(lowering.Lower):
 
     def _item(self, array: Any, index: Any) -> Any:
         """The address of one number of an array; None for any other use of an index."""
-        context, builder, kind, kinds = self.context, self.builder, self.typeof(array.name), self.typeof(index.name)
+        context, builder, kind, kinds = (
+            self.context,
+            self.builder,
+            self.typeof(array.name),
+            self.typeof(index.name),
+        )
         several = isinstance(kinds, types.BaseTuple)
         kinds = list(kinds) if several else [kinds]
         if not (
@@ -34,10 +39,16 @@ class _Lowering(lowering.Lower):
             and all(isinstance(each, types.Integer) for each in kinds)
         ):
             return None
-        model, value, given = context.data_model_manager[kind], self.loadvar(array.name), self.loadvar(index.name)
+        model, value, given = (
+            context.data_model_manager[kind],
+            self.loadvar(array.name),
+            self.loadvar(index.name),
+        )
         shape, offset = model.get(builder, value, "shape"), None
         for axis, each in enumerate(kinds):
-            at = context.cast(builder, builder.extract_value(given, axis) if several else given, each, types.intp)
+            at = context.cast(
+                builder, builder.extract_value(given, axis) if several else given, each, types.intp
+            )
             length = builder.extract_value(shape, axis)
             if each.signed:
                 at = builder.select(builder.icmp_signed("<", at, at.type(0)), builder.add(at, length), at)
@@ -48,7 +59,9 @@ class _Lowering(lowering.Lower):
         if (item := self._item(array, index)) is None:
             return super().lower_getitem(result, expression, array, index, signature)
         number = signature.return_type
-        return self.context.cast(self.builder, self.context.unpack_value(self.builder, number, item), number, result)
+        return self.context.cast(
+            self.builder, self.context.unpack_value(self.builder, number, item), number, result
+        )
 
     def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
         if (item := self._item(array, index)) is None:
@@ -65,7 +78,9 @@ class _Lowering(lowering.Lower):
         typing = self.context.typing_context
         kind = typing.resolve_value_type(operation)
         function = self.context.get_function(kind, kind.get_call_type(typing, signature.args, {}))
-        return self.context.cast(self.builder, function(self.builder, operands), signature.return_type, result)
+        return self.context.cast(
+            self.builder, function(self.builder, operands), signature.return_type, result
+        )
 
 
 def _owns_arrays(context: Any, description: Any) -> bool:

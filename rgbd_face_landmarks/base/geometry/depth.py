@@ -44,7 +44,9 @@ def cut_out(depth: View, left: int, top: int, right: int, bottom: int, stride: i
             if adjacent:
                 values = _in_millimetres(depth, top + y, left + first)
             else:
-                values = _in_millimetres(depth, top + y * stride, left + min(counting(first), width - 1) * stride)
+                values = _in_millimetres(
+                    depth, top + y * stride, left + min(counting(first), width - 1) * stride
+                )
             store(part, (y, first), values)
     return part
 

@@ -25,7 +25,7 @@ def _bent(lens: Array, angle: float) -> tuple[float, float]:
     )
 
 
-@inline
+@kernel
 def _distort(lens: Array, x: float, y: float) -> tuple[float, float]:
     r2 = x * x + y * y
     if lens[KIND] == FISHEYE:
@@ -50,10 +50,8 @@ def to_pixel(lens: Array, x: float, y: float, z: float) -> tuple[float, float]:
     return lens[FX] * x + lens[CX], lens[FY] * y + lens[CY]
 
 
-@inline
-def to_ray(lens: Array, u: float, v: float) -> tuple[float, float]:
-    """The point at z = 1 that projects to a pixel."""
-    seen_x, seen_y = (u - lens[CX]) / lens[FX], (v - lens[CY]) / lens[FY]
+@kernel
+def _undistort(lens: Array, seen_x: float, seen_y: float) -> tuple[float, float]:
     x, y = seen_x, seen_y
     if lens[KIND] == FISHEYE:
         # Newton's method on the angle. In x and y, steps shrink to nothing towards the rim.
@@ -65,7 +63,7 @@ def to_ray(lens: Array, u: float, v: float) -> tuple[float, float]:
             angle += (radius - reached) / slope
         gain = math.tan(angle if 0 < angle < WIDEST_ANGLE else WIDEST_ANGLE) / radius
         x, y = x * gain, y * gain
-    elif lens[KIND] != PINHOLE:
+    else:
         for _ in range(40):
             at_x, at_y = _distort(lens, x, y)
             miss = abs(seen_x - at_x) + abs(seen_y - at_y)
@@ -73,6 +71,13 @@ def to_ray(lens: Array, u: float, v: float) -> tuple[float, float]:
                 break
             x, y = x + seen_x - at_x, y + seen_y - at_y
     return x, y
+
+
+@inline
+def to_ray(lens: Array, u: float, v: float) -> tuple[float, float]:
+    """The point at z = 1 that projects to a pixel."""
+    x, y = (u - lens[CX]) / lens[FX], (v - lens[CY]) / lens[FY]
+    return (x, y) if lens[KIND] == PINHOLE else _undistort(lens, x, y)
 
 
 @kernel

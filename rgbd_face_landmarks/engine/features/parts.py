@@ -41,7 +41,7 @@ def _middle(landmarks: Array, first: int, count: int) -> complex:
     return total * (1 / count)
 
 
-@inline
+@kernel
 def face_axis(landmarks: Array, hand: float) -> complex:
     """Pixels for a metre towards the face's left, as x + iy. `hand` is -1 for points in mirrored order."""
     right, left = _middle(landmarks, 36, 6), _middle(landmarks, 42, 6)

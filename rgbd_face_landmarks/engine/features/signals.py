@@ -36,7 +36,7 @@ class Signals(NamedTuple):
     gaze: Array | None
 
 
-@inline
+@kernel
 def _in_view(view: Array, lens: Array, pixel: Array) -> complex:
     """Where a pixel's ray crosses the plane that faces the camera at `view`, as x + iy in metres."""
     x, y = to_ray(lens, pixel[0], pixel[1])

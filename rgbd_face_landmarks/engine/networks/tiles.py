@@ -28,7 +28,11 @@ _INSTRUCTION, _LANES, TILE = (
 )
 GAIN, BIAS, MOST = range(3)  # the rows of a tile's scales; the last keeps the largest results so far
 I16, I32, I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
-_NARROW, _WIDE, _REAL = ir.VectorType(I16, 2 * BLOCK), ir.VectorType(I32, BLOCK), ir.VectorType(ir.FloatType(), BLOCK)
+_NARROW, _WIDE, _REAL = (
+    ir.VectorType(I16, 2 * BLOCK),
+    ir.VectorType(I32, BLOCK),
+    ir.VectorType(ir.FloatType(), BLOCK),
+)
 
 
 def _pair_sums(builder: Any, values: Any, weights: Any) -> Any:
@@ -87,7 +91,9 @@ def _tile_function(module: Any, pixels: int) -> Any:
 
 def _convolver(pixels: int) -> Any:
     @intrinsic
-    def convolve(_: Any, source: Any, starts: Any, weights: Any, scales: Any, target: Any, at: Any, sizes: Any) -> Any:
+    def convolve(
+        _: Any, source: Any, starts: Any, weights: Any, scales: Any, target: Any, at: Any, sizes: Any
+    ) -> Any:
         """One block of channels for some pixels. All arrays are contiguous, and indexed as if flat.
 
         `starts[pixel]` is where a pixel's patch starts in the source. `at` is where the tile begins in
@@ -99,7 +105,9 @@ def _convolver(pixels: int) -> Any:
             data = [context.make_array(signature.args[k])(context, builder, values[k]).data for k in range(5)]
             for k, first in zip((1, 2, 4), cgutils.unpack_tuple(builder, values[5]), strict=True):
                 data[k] = builder.gep(data[k], [first])
-            builder.call(_tile_function(builder.module, pixels), data + cgutils.unpack_tuple(builder, values[6]))
+            builder.call(
+                _tile_function(builder.module, pixels), data + cgutils.unpack_tuple(builder, values[6])
+            )
 
         numbers = (types.UniTuple(types.int64, count) for count in (3, 5))
         return types.void(source, starts, weights, scales, target, *numbers), generate

@@ -151,7 +151,12 @@ def _normal_equations(jacobian: Array, normal: Array) -> None:
                 upper, lower = load(jacobian, (i, k)), load(jacobian, (i1, k))
                 left, right = load(jacobian, (j, k)), load(jacobian, (j1, k))
                 a, b, c, d = a + upper * left, b + upper * right, c + lower * left, d + lower * right
-            normal[i, j], normal[i, j1], normal[i1, j], normal[i1, j1] = total(a), total(b), total(c), total(d)
+            normal[i, j], normal[i, j1], normal[i1, j], normal[i1, j1] = (
+                total(a),
+                total(b),
+                total(c),
+                total(d),
+            )
 
 
 @kernel

@@ -120,7 +120,9 @@ class Stream:
             self._search(shot, wanted._replace(roll=0.0), False)  # the fixed frame's z may not be up
         if other_roll and len(tracks.live) < wanted.faces:
             least = max(wanted.min_confidence, OTHER_ROLL_CONFIDENCE)
-            self._search(shot, wanted._replace(roll=self._mounting.next_other(), min_confidence=least), hurried)
+            self._search(
+                shot, wanted._replace(roll=self._mounting.next_other(), min_confidence=least), hurried
+            )
         self._check(shot)
         faces = [self._face(shot, track, smoothing) for track in tracks.live]
         every = SEARCH_EVERY if self._frame < 30 else LEARN_EVERY
@@ -151,11 +153,7 @@ class Stream:
         head = settle(self.model, shot, starts, track.head)
         if not (head and wanted.accepts(head)):
             return None
-        if (
-            head.has_depth
-            and track.head.has_depth
-            and track.miss(head) > LEAP + LEAP_PER_SECOND * interval
-        ):
+        if head.has_depth and track.head.has_depth and track.miss(head) > LEAP + LEAP_PER_SECOND * interval:
             return None
         return (
             None
