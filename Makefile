@@ -2,13 +2,16 @@
 # They use the sourced ROS. With none, they install the wheels of wheels/$(WHEELS).txt.
 
 SHELL := bash
-PYTHON ?= python3
 WHEELS ?= kilted
+COMMA := ,
 # More for pip to install. Tests of the optional parts skip without their packages.
 ALSO ?=
 export RGBD_FACES_DATA ?= $(abspath $(wildcard ../shared/data))
 
 SOURCED_ROS := $(ROS_DISTRO)
+# A sourced ROS has its own Python. The wheels have no build for any newer than .python-version.
+NEWEST := $(file <.python-version)
+PYTHON ?= $(or $(if $(SOURCED_ROS),,$(shell python$(NEWEST) -c '' 2>/dev/null && echo python$(NEWEST))),python3)
 BUILD ?= .build/$(or $(SOURCED_ROS),$(WHEELS)-wheels)
 VENV := $(BUILD)/venv
 PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
@@ -73,6 +76,7 @@ $(BUILD)/setup.bash: setup.py
 		"$$(realpath $(VENV))" "$$(realpath $(VENV)/lib/*/site-packages)" "$$(realpath $(BUILD))" >$@
 else
 $(BUILD)/setup.bash: setup.py wheels/$(WHEELS).txt
+	@$(PYTHON) -c 'import sys; sys.version_info[:2] <= ($(subst .,$(COMMA),$(NEWEST))) or sys.exit("The ROS wheels need Python 3.10 to $(NEWEST): install python$(NEWEST), or source a ROS.")'
 	@echo "No ROS is sourced: installing the $(WHEELS) wheels into $(BUILD). This takes a few minutes, once."
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) --editable '.[test]' $(ALSO) --requirement wheels/$(WHEELS).txt

@@ -3,7 +3,6 @@
 This is a script, and does not import the package, because MediaPipe brings its own numpy and OpenCV.
 """
 
-import contextlib
 import sys
 from typing import Any
 
@@ -64,5 +63,8 @@ class MediaPipe(Receiving):
 
 if __name__ == "__main__":
     rclpy.init()
-    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+    try:
         rclpy.spin({"receiving": Receiving, "mediapipe": MediaPipe}[sys.argv[1]]())
+    except (KeyboardInterrupt, ExternalShutdownException, RuntimeError):
+        if rclpy.ok():  # otherwise the signal has ended it, perhaps in the middle of a wait
+            raise

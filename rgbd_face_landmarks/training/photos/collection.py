@@ -1,7 +1,8 @@
 """The training photographs, each with its teacher's label and head fit, cached."""
 
+import os
+import shutil
 import subprocess
-import sys
 import tempfile
 import zlib
 from dataclasses import dataclass
@@ -16,7 +17,8 @@ from . import fitting
 
 SETS = ("london", "congress", "fairface", "people")
 YUNET = "teachers/face_detection_yunet_2023mar.onnx"
-TEACHER = "mediapipe==0.10.21"
+TEACHER = "mediapipe==0.10.21"  # the last that holds its models
+TEACHER_PYTHONS = ("python3.12", "python3.11", "python3.10")
 MAX_DISAGREEMENT = 0.028  # between the labels of a photograph's views, in face heights
 HELD_OUT_ONE_IN = 12
 
@@ -48,11 +50,17 @@ def is_held_out(path: Path) -> bool:
 
 
 def install_teacher(cache: Path) -> Path:
-    """The teacher needs numpy below 2, so it gets an environment of its own."""
+    """The teacher needs numpy below 2 and an older Python, so it gets an environment of its own."""
     environment = cache / "teacher"
     python = environment / "bin" / "python"
     if not (environment / "installed").exists():
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        # Not every one that is found can make an environment: a version manager's stand-ins fail.
+        found = (shutil.which(name, path=folder) for name in TEACHER_PYTHONS for folder in os.get_exec_path())
+        commands = ([each, "-I", "-m", "venv", "--clear", environment] for each in found if each)
+        if all(subprocess.run(command, capture_output=True, check=False).returncode for command in commands):
+            raise ValueError(
+                f"the teacher, {TEACHER}, needs one of {', '.join(TEACHER_PYTHONS)} on the PATH, with its venv"
+            )
         subprocess.run([python, "-I", "-m", "pip", "install", "--quiet", TEACHER], check=True)
         (environment / "installed").touch()
     return python
