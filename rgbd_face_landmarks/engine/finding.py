@@ -17,7 +17,7 @@ from .pipeline import settle
 from .pose.evidence import HOPELESS
 from .pose.head import Head, skull_gap
 from .shot import Shot
-from .starts import Start, at_proposal, at_sighting
+from .starts import at_proposal, at_sighting
 
 NEAR_EVERY = 3  # of a stream's searches look for faces that are too near for the sensor
 HEAD_WIDTH = 0.14

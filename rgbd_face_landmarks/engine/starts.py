@@ -61,7 +61,7 @@ def centred_reading(reader: Network, picture: Array, lens: Array, frame: Array) 
 
 
 @kernel
-def _is_unreadable(picture: ReadOnly, light: float, contrast: float) -> bool:
+def is_unreadable(picture: ReadOnly, light: float, contrast: float) -> bool:
     """In a lively image, a dark or plain spot is a coat or a wall, unless it is black."""
     if light < BLACK or (light >= DIM and contrast >= PLAIN):
         return light < BLACK
@@ -128,7 +128,7 @@ def at_proposal(
             # Many votes place a head as well as the judge does.
             frames = [frame, proposed] if mass > USUAL_MASS / 2 else [frame]
             yield from _from_image(model, shot, pose, mass, frames, judged, least)
-        if not _is_unreadable(shot.picture, light, contrast):
+        if not is_unreadable(shot.picture, light, contrast):
             return
     if mass > model.decision.least_mass:
         yield from _from_depth(model, window_around(shot.depth, shot.depth_lens, pose), pose, mass, roll)
@@ -182,7 +182,7 @@ def at_track(
             reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
             if reading.odds > HOPELESS:
                 yield Start(expected, window, reading=reading, judged=judged)
-        if not _is_unreadable(shot.picture, light, contrast):
+        if not is_unreadable(shot.picture, light, contrast):
             return
     if window.depth.size:
         yield from _from_depth(model, window, expected, USUAL_MASS, roll)

@@ -27,7 +27,7 @@ from .pose.points import seen_pose
 from .pose.relief import compare_depth
 from .report import describe
 from .shot import SAME_PLACE, checked_pose, checked_shot, picture_of
-from .starts import Start, at_proposal, centred_reading
+from .starts import Start, at_proposal, centred_reading, is_unreadable
 from .tracking.hidden import carry_hidden
 from .tracking.looks import look_of
 from .tracking.tracks import Track
@@ -64,6 +64,7 @@ def _searching(model: Model) -> None:
         Wanted(1, 1.0, 4.0),
     )
     judge_around(picture_of(IMAGE), credulous.sight.judge, CAMERA.lens, upright_frame(AHEAD, SAME_PLACE, 0.0))
+    is_unreadable(picture_of(IMAGE), 0.0, 0.0)
     promise(credulous.decision.weights, 0, 1.0, (0.0, 0.0, 1.0), 1.0, 0.0)
     may_be_too_near(coarse_grid(DEPTH, CAMERA.lens), squared_up(undo(AHEAD, AHEAD)))
     CAMERA.rays(CAMERA.project((0, 0, 1)))

@@ -71,12 +71,13 @@ def unflatten(kind: type[Stage], arrays: Mapping[str, Array], path: str = "") ->
     return stage
 
 
-def _packed(arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """Copies in one block, which numpy puts on huge pages: walks and leaves then miss the TLB far less."""
+def _packed(arrays: dict[str, Array]) -> dict[str, Array]:
+    """Moved into one block, which numpy puts on huge pages: walks and leaves then miss the TLB far less."""
     starts = np.cumsum([0, *(array.nbytes + -array.nbytes % _CACHE_LINE for array in arrays.values())])
     block = np.empty(starts[-1] + 2 * _HUGE_PAGE, np.uint8)
     packed = {}
-    for (key, array), start in zip(arrays.items(), starts + -block.ctypes.data % _HUGE_PAGE, strict=False):
+    for key, start in zip(list(arrays), starts + -block.ctypes.data % _HUGE_PAGE, strict=False):
+        array = arrays.pop(key)  # so that the model is never in memory twice
         packed[key] = np.ndarray(array.shape, array.dtype, block, start)
         packed[key][...] = array
     return packed

@@ -3,11 +3,13 @@
 import sys
 from pathlib import Path
 
-import numba
 import numpy as np
+import pytest
 
 from rgbd_face_landmarks import Camera, FaceTracker, Rig
 from rgbd_face_landmarks.base.geometry.rotations import from_vector
+from rgbd_face_landmarks.base.kernels import kernel
+from rgbd_face_landmarks.base.vectors import counting, load, total
 from rgbd_face_landmarks.engine.pipeline import settle
 from rgbd_face_landmarks.engine.shot import checked_shot
 from rgbd_face_landmarks.engine.starts import at_track
@@ -30,7 +32,7 @@ def odd_frame(rng):
         depth = np.where(rng.random(depth.shape) < rng.random(), odd, depth / 1000)
     elif kind == 3:
         rows, columns = (
-            slice(start, start + rng.choice([1, 2, 3, 40, 150])) for start in rng.integers(100, 250, 2)
+            slice(start, start + rng.choice([1, 2, 3, 4, 5, 40, 150])) for start in rng.integers(100, 250, 2)
         )
         image, depth = image[rows, columns], depth[rows, columns]
     elif kind == 4:
@@ -70,8 +72,14 @@ def check(faces):
     return len(faces)
 
 
+@kernel
+def overrun(values):
+    return total(load(values, counting(0)))
+
+
 def main(seed, rounds):
-    assert numba.config.BOUNDSCHECK
+    with pytest.raises(IndexError):
+        overrun(np.zeros(15))
     rng, tracker, usual = np.random.default_rng(seed), FaceTracker(min_confidence=0), clip()[0].camera
     stamp, found, refused = 0.0, 0, 0
     for _ in range(rounds):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scenes import clip
 
+from rgbd_face_landmarks import Camera
 from rgbd_face_landmarks.base.geometry.depth import Window
 from rgbd_face_landmarks.base.geometry.rotations import from_angles
 from rgbd_face_landmarks.engine.detection.forest import walk
@@ -57,6 +58,20 @@ def test_the_forest_walk_is_a_plain_descent(model):
     expected = [i for i, patch in enumerate(patches.tolist()) if passes(patch)]
     assert 10 < len(expected) < len(patches)
     assert walk(forest, grid.depth, patches)[0].tolist() == expected
+
+
+@pytest.mark.parametrize("focal", [200, 525, 1100])
+def test_a_cell_is_the_mean_of_the_nearest_surface_in_its_block(focal):
+    rng, stride = np.random.default_rng(0), round(focal / 290)
+    depth = rng.choice([0, 900, 930, 2000], (67, 93)) * (1 + rng.random((67, 93)) / 100)
+    depth = depth.astype(np.uint16)
+    samples = np.where(depth > 0, depth, NO_DEPTH)[::stride, ::stride].astype(float)
+    rows, columns = np.array(samples.shape) // 2
+    blocks = samples[: 2 * rows, : 2 * columns].reshape(rows, 2, columns, 2)
+    means = blocks.mean((1, 3), where=blocks < blocks.min((1, 3), keepdims=True) + 60)
+    expected = np.pad(np.floor(means + 0.5), (0, 1), constant_values=NO_DEPTH)
+    for given in (depth, np.asfortranarray(depth / 1000), (depth / 1000).astype(np.float32)):
+        assert np.array_equal(coarse_grid(given, Camera(focal, focal, 46, 33).lens).depth, expected)
 
 
 def test_procrustes_recovers_a_similarity():

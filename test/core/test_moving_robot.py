@@ -8,6 +8,7 @@ from scenes import alone, arrays, before_a_wall, clip, moved, seen_turned
 from rgbd_face_landmarks import Camera, FaceTracker, Rig
 from rgbd_face_landmarks.base.geometry.rotations import from_vector, to_vector
 from rgbd_face_landmarks.engine import starts
+from rgbd_face_landmarks.engine.landmarks import locating
 from rgbd_face_landmarks.engine.landmarks.reader import read_face
 from rgbd_face_landmarks.sources.folders.plain import read_folder
 
@@ -269,6 +270,28 @@ def test_a_calm_face_is_read_less_often_but_never_misses_a_change(tracker, monke
         tracker.reset()
         dark = play(tracker, [shot] * (6 + wait) + [(image // 100, depth)])[-1]
         assert [(face.id, face.eye_openness) for face in dark] == [(wait + 2, None)]
+
+
+def test_a_hurried_search_is_spread_over_frames_and_misses_nobody(tracker):
+    places = [(across, down) for across in (-90, 110, 310) for down in (-90, 130)]
+    people = [person(across, down, 2.2) for across, down in places]
+    crowd, tracker.max_faces = before_a_wall(*people), 8
+    assert len(tracker.detect(*crowd, CAMERA)) == 6
+    play(tracker, [before_a_wall(people[0])] * 3)
+    counts = [len(tracker.track(*crowd, CAMERA, n / 30)) for n in range(3, 13)]
+    assert counts[-1] == 6 and max(np.diff([1, *counts])) <= 3
+    tracker.reset()
+    assert [len(faces) for faces in play(tracker, [before_a_wall(people[0]), crowd], rate=5)] == [1, 6]
+
+
+def test_faces_take_turns_at_the_costly_steps(tracker, monkeypatch):
+    shot, calls = before_a_wall(*(person(across, 0, 1.6) for across in (-130, 110, 350))), []
+    locate = locating.locate
+    monkeypatch.setattr(locating, "locate", lambda *arguments: calls.append(frame) or locate(*arguments))
+    for frame in range(60):
+        assert len(tracker.track(*shot, CAMERA, frame / 30)) == 3
+    later = [frame for frame in calls if frame > 0]
+    assert len(later) >= 6 and max(map(later.count, later)) == 1
 
 
 def test_rotations_stay_rotations_over_a_long_run_with_rounded_calibrations(tracker):

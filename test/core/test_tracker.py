@@ -136,14 +136,14 @@ def test_a_landmarks_only_model_aligns_but_does_not_detect(model):
 def test_nothing_compiles_and_no_training_code_loads_after_the_constructor():
     script = """
 import sys, numpy as np
-from numba.core import dispatcher
 from rgbd_face_landmarks import FaceTracker, Rig
+from rgbd_face_landmarks.base.compiling import dispatch
 from rgbd_face_landmarks.cli.options import DEMO_CLIP
 from rgbd_face_landmarks.sources.folders.plain import read_folder
 frames, tracker = list(read_folder(DEMO_CLIP))[:8], FaceTracker()
-def refuse(self, signature):
-    raise SystemExit(f"{self} compiled {signature}")
-dispatcher.Dispatcher.compile = refuse
+def refuse(function, types):
+    raise SystemExit(f"{function} was not ready for {types}")
+dispatch._widened = refuse
 for stamp, frame in enumerate(frames):
     image = (frame.image, frame.image[..., ::-1], frame.image[..., 0].astype("u2"), None)[stamp % 4]
     depth = (frame.depth, np.asfortranarray(frame.depth / 1000), frame.depth.astype("f4") / 1000)[stamp % 3]

@@ -11,7 +11,7 @@ import llvmlite
 import numba
 import numpy as np
 from numba import _dynfunc
-from numba.core import compiler, registry, runtime, sigutils
+from numba.core import compiler, registry, sigutils
 from numba.core.compiler_lock import global_compiler_lock
 
 from ..fingerprints import source_fingerprint
@@ -149,8 +149,6 @@ class Kernel:
         types = _widened(self.py_func, tuple(map(numba.typeof, arguments)))
         with global_compiler_lock:
             if types not in self._entries:
-                # Loading needs numba's allocator alone. Its whole library of functions takes long to import.
-                runtime.rtsys.initialize(_context())
                 entry = cache.find_or_make(f"{self.name_for(types)}_entry", lambda: self._entry(types))
                 self._entries[types] = self._newest = self._loaded(entry)
         return self._entries[types](*arguments)

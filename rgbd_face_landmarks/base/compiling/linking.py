@@ -95,9 +95,17 @@ def as_source(generator: Any) -> Iterator[None]:
         generator._library_class = before
 
 
+@cache
+def _name_the_allocator() -> None:
+    """Of numba's runtime, machine code needs only this. Starting all of it would bring in the compiler."""
+    for name, address in runtime._nrt_python.c_helpers.items():
+        llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+
+
 def load(generator: Any, objects: Objects) -> Any:
     """Put machine code into this process. Returns the engine that knows its addresses."""
     engine = generator._engine._ee
+    _name_the_allocator()
     for symbol, content in objects.items():
         if symbol not in _loaded:
             engine.add_object_file(llvm.ObjectFileRef.from_data(content))

@@ -70,7 +70,7 @@ class _Lowering(lowering.Lower):
         return self.context.pack_value(self.builder, number, self._typed(value, number), item)
 
     def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
-        """numba works out the types up to four more times, in case a constant helps. It does only for a power."""
+        """numba first tries each constant as a type of its own, which helps only a power."""
         if operation is operator.pow:
             return super().lower_binop(result, expression, operation)
         signature = self.fndesc.calltypes[expression]

@@ -10,7 +10,6 @@ import numpy as np
 from ..arrays import Array
 from ..kernels import inline, kernel
 
-
 Point = tuple[float, float, float]
 
 

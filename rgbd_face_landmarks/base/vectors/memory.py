@@ -1,9 +1,9 @@
 """Vectors from arrays, and back.
 
 An index is a tuple with an entry for each axis, or a single entry, which counts through a contiguous array.
-Where all entries are numbers, the lanes run on along the last axis, whose items must be adjacent, and stop at its
-end: lanes past it are read as zero, and are not written. Where an entry is a vector, each lane has its own
-place, and nothing is checked.
+Where all entries are numbers, the lanes run on along the last axis, whose items must be adjacent, and stop at
+its end: lanes past it are read as zero, and are not written. Where an entry is a vector, each lane has its
+own place, which is checked only under NUMBA_BOUNDSCHECK.
 """
 
 from typing import Any
@@ -21,20 +21,22 @@ _BYTES, _I64 = ir.IntType(8).as_pointer(), ir.IntType(64)
 class _Place:
     """Where an index points: a start, and either the lanes' offsets or the bytes that are left."""
 
-    def __init__(self, context: Any, builder: Any, kinds: Any, values: Any) -> None:
+    def __init__(self, context: Any, builder: Any, kinds: Any, values: Any, items: int = 1) -> None:
+        """Each lane takes so many `items` of the array."""
         array, contiguous = context.make_array(kinds[0])(context, builder, values[0]), kinds[0].layout == "C"
         self.builder, self._size = builder, context.get_abi_sizeof
         self.item = context.get_data_type(kinds[0].dtype)
         step, by_axis = _I64(self._size(self.item)), isinstance(kinds[1], types.BaseTuple)
         if by_axis and len(kinds[1]) == kinds[0].ndim:
-            entries = zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
-            strides = cgutils.unpack_tuple(builder, array.strides)
-            length = cgutils.unpack_tuple(builder, array.shape)[-1]
+            entries = list(zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True))
+            strides, lengths = (cgutils.unpack_tuple(builder, each) for each in (array.strides, array.shape))
             strides[-1] = step if contiguous else strides[-1]
         elif contiguous and not by_axis:
-            entries, strides, length = zip(values[1:2], kinds[1:2], strict=True), [step], array.nitems
+            entries, strides, lengths = [(values[1], kinds[1])], [step], [array.nitems]
         else:
             raise TypeError(f"{kinds[1]} is no index of {kinds[0]}")
+        if items and context.enable_boundscheck:
+            _check(context, builder, entries, [*lengths[:-1], builder.sub(lengths[-1], _I64(items - 1))])
         self.start, self.offsets = builder.bitcast(array.data, _BYTES), []
         for (entry, kind), stride in zip(entries, strides, strict=True):
             if isinstance(kind, VectorType):
@@ -43,7 +45,7 @@ class _Place:
                 entry = context.cast(builder, entry, kind, types.int64)
                 self.start = builder.gep(self.start, [builder.mul(entry, stride)])
         if not self.offsets:
-            self.left = builder.mul(builder.sub(length, entry), step)
+            self.left = builder.mul(builder.sub(lengths[-1], entry), step)
 
     def _split(self, lanes: Any) -> Any:
         return self.builder.if_else(
@@ -88,6 +90,18 @@ class _Place:
         self.start, self.left = builder.gep(self.start, [size]), builder.sub(self.left, size)
 
 
+def _check(context: Any, builder: Any, entries: Any, lengths: Any) -> None:
+    for (entry, kind), length in zip(entries, lengths, strict=True):
+        on_vector = isinstance(kind, VectorType)
+        places = (
+            [builder.extract_element(entry, I32(lane)) for lane in range(WIDTH)] if on_vector else [entry]
+        )
+        for place in places:
+            place = context.cast(builder, place, types.int32 if on_vector else kind, types.int64)
+            with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", place, length)):
+                context.call_conv.return_user_exc(builder, IndexError, ("a lane is out of bounds",))
+
+
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """A real vector from an array of floats, and otherwise a whole one."""
@@ -107,7 +121,7 @@ def load_words(_: Any, array: Any, index: Any) -> Any:
     """The four bytes from each lane's place on, the first lowest: several small numbers in one read."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _Place(context, builder, signature.args, values).read(I32)
+        return _Place(context, builder, signature.args, values, 32 // array.dtype.bitwidth).read(I32)
 
     return WHOLE(array, index), generate
 
@@ -150,6 +164,6 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to bring an item into the cache, and do not wait. It is harmless outside the array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        fetch_soon(builder, _Place(context, builder, signature.args, values).start)
+        fetch_soon(builder, _Place(context, builder, signature.args, values, 0).start)
 
     return types.void(array, index), generate

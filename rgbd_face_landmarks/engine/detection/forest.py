@@ -15,7 +15,6 @@ from ...model.stages import (
     SECOND_SPOT,
     THRESHOLD,
     UP,
-    VOTE_SIZE,
     WEIGHT,
     Forest,
 )

@@ -1,7 +1,6 @@
 """Step 7, frame by frame: follow the faces that are known, search for new ones, and check the calibration."""
 
 import math
-from collections.abc import Iterable
 
 from ...base.arrays import Array
 from ...base.geometry.depth import window_around
@@ -10,7 +9,7 @@ from ...base.geometry.linear import compose, undo
 from ...face import Face
 from ...model.stages import WholeModel
 from ..diagnosis import diagnose
-from ..finding import Candidate, Wanted, candidates_in, faces_among, is_on
+from ..finding import Wanted
 from ..networks.frames import upright_frame
 from ..pipeline import settle
 from ..pose.head import Head
@@ -20,25 +19,22 @@ from ..shot import SAME_PLACE, Shot
 from ..starts import at_track
 from .clock import USUAL_INTERVAL, Clock
 from .hidden import carry_hidden
+from .lookout import Lookout
 from .looks import UNLIKE, look_of, unlikeness
 from .mounting import Mounting, quarters_of
 from .registration import Registration
 from .smoothing import OneEuro
 from .tracks import Track, Tracks
 
-SEARCH_EVERY = 5  # frames, while faces are tracked; twice as many with all places taken
-LEARN_EVERY = 15  # frames, after the first second
+LEARN_EVERY, LEARN_AT_FIRST = 15, 5  # frames; the second is for the first 30
 SLOW = 0.12  # seconds; frames that lie further apart are each searched
 # Frames between searches at another quarter turn, without faces and with: all three are tried within 30.
 OTHER_ROLL_EVERY, OTHER_ROLL_AMONG_FACES = 7, 10
 OTHER_ROLL_CONFIDENCE = 0.9  # few people lie down, and few cameras are on their side
-# Candidates that a frame of a fast stream examines while faces are followed. The rest wait for the next frames.
-SEARCH_BUDGET = 3
 READ_EVERY = 4  # frames, for a calm face
 CALM_INTERVAL, CALM_MOVE = 0.05, 0.012  # seconds and metres between frames
 LEAP, LEAP_PER_SECOND = 0.13, 0.5  # metres from where a head should be
 TIME_TO_SWAP = 0.4  # seconds between frames, in which someone else could step into a face's place
-NEARER_BY = 0.15  # metres, to take the place of a tracked face
 FIRST_DIAGNOSIS, RAREST_DIAGNOSIS = 8, 128  # frames between them; the wait doubles
 
 
@@ -58,9 +54,9 @@ class Stream:
     def _start_afresh(self) -> None:
         self.tracks.clear()
         self._camera: Array | None = None
-        self._frame = self._next_search = self._next_diagnosis = self._searches = 0
+        self._frame = self._next_diagnosis = 0
         self._diagnosis_wait = FIRST_DIAGNOSIS
-        self._waiting: list[Candidate] = []
+        self._lookout = Lookout(self.model)
 
     @property
     def notes(self) -> dict[str, str]:
@@ -97,8 +93,7 @@ class Stream:
         if wanted.roll != self._mounting.roll:
             wanted = wanted._replace(roll=self._mounting.roll)
         motion = self._camera_motion(shot, camera_pose)
-        if self._waiting and motion is not None:
-            self._waiting = [candidate.moved(motion) for candidate in self._waiting]
+        self._lookout.advance(motion)
         for track in tracks.live + tracks.lost:
             track.advance(motion, interval)
         if self._registration.correction is not None and shot.picture is not None and shot.depth.size:
@@ -111,21 +106,10 @@ class Stream:
         missing = [
             track for track in tracks.lost if self._miss(shot, track, interval, camera_pose is not None)
         ]
-        hurried = bool(tracks.live) and interval <= SLOW
-        every = OTHER_ROLL_AMONG_FACES if tracks.live else OTHER_ROLL_EVERY
-        other_roll = self._frame % every == 2 and len(tracks.live) < wanted.faces
-        if not (hurried and other_roll):
-            self._go_on_searching(shot, wanted, hurried, bool(missing))
-        if self._frame == 0 and find_roll and quarters_of(wanted.roll) and not tracks.live:
-            self._search(shot, wanted._replace(roll=0.0), False)  # the fixed frame's z may not be up
-        if other_roll and len(tracks.live) < wanted.faces:
-            least = max(wanted.min_confidence, OTHER_ROLL_CONFIDENCE)
-            self._search(
-                shot, wanted._replace(roll=self._mounting.next_other(), min_confidence=least), hurried
-            )
+        self._search(shot, wanted, interval, bool(missing), find_roll)
         self._check(shot)
         faces = [self._face(shot, track, smoothing) for track in tracks.live]
-        every = SEARCH_EVERY if self._frame < 30 else LEARN_EVERY
+        every = LEARN_AT_FIRST if self._frame < 30 else LEARN_EVERY
         if tracks.live and (interval > SLOW or self._frame % every == 1):
             self._learn(shot, camera_pose, find_roll)
         self._frame += 1
@@ -178,40 +162,23 @@ class Stream:
         track.missed += interval
         return True
 
-    def _go_on_searching(self, shot: Shot, wanted: Wanted, hurried: bool, missing: bool) -> None:
-        """Examine the candidates that are waiting, or else search anew if it is time to."""
-        live = self.tracks.live
-        full = len(live) == wanted.faces
-        if not (self._waiting or not hurried or self._frame >= self._next_search or (missing and not full)):
-            return
-        if full:  # only what is nearer than the farthest face can take a place
-            farthest = max(track.head.distance for track in live) - NEARER_BY
-            wanted = wanted._replace(max_distance=min(wanted.max_distance, farthest))
-        if self._waiting and hurried:
-            self._examine(shot, wanted, self._waiting[:SEARCH_BUDGET])
-            del self._waiting[:SEARCH_BUDGET]
-        else:
-            self._waiting = self._search(shot, wanted, hurried)
-            self._next_search = self._frame + SEARCH_EVERY * (1 + (len(self.tracks.live) >= wanted.faces))
+    def _search(self, shot: Shot, wanted: Wanted, interval: float, missing: bool, find_roll: bool) -> None:
+        """A hurried frame has time for one search only."""
+        tracks, lookout = self.tracks, self._lookout
+        hurried = bool(tracks.live) and interval <= SLOW
+        other_roll = self._frame % (OTHER_ROLL_AMONG_FACES if tracks.live else OTHER_ROLL_EVERY) == 2
+        if not (hurried and other_roll and len(tracks.live) < wanted.faces):
+            self._admit(shot, wanted, lookout.go_on(shot, wanted, tracks.heads, hurried, missing))
+        if self._frame == 0 and find_roll and quarters_of(wanted.roll) and not tracks.live:
+            upright = wanted._replace(roll=0.0)  # the fixed frame's z may not be up
+            self._admit(shot, wanted, lookout.glance(shot, upright, [], False))
+        if other_roll and len(tracks.live) < wanted.faces:
+            least = max(wanted.min_confidence, OTHER_ROLL_CONFIDENCE)
+            rolled = wanted._replace(roll=self._mounting.next_other(), min_confidence=least)
+            self._admit(shot, wanted, lookout.glance(shot, rolled, tracks.heads, hurried))
 
-    def _search(self, shot: Shot, wanted: Wanted, hurried: bool) -> list[Candidate]:
-        """In a hurry, only the strongest candidates are examined, and the rest are returned."""
-        candidates = candidates_in(self.model, shot, wanted, self._searches)
-        self._searches += 1
-        if not hurried:
-            self._examine(shot, wanted, candidates)
-            return []
-        new = [each for each in candidates if not any(is_on(each.position, t.head) for t in self.tracks.live)]
-        new.sort(key=lambda candidate: -candidate.mass)
-        self._examine(shot, wanted, new[:SEARCH_BUDGET])
-        return new[SEARCH_BUDGET:]
-
-    def _examine(self, shot: Shot, wanted: Wanted, candidates: Iterable[Candidate]) -> None:
-        live = self.tracks.live
-        heads = faces_among(self.model, shot, wanted, candidates, [track.head for track in live])
-        if len(live) == wanted.faces:
-            heads = [head for head in heads if head.distance < wanted.max_distance]
-        if "disagreement" in self._faults:
+    def _admit(self, shot: Shot, wanted: Wanted, heads: list[Head]) -> None:
+        if heads and "disagreement" in self._faults:
             heads = [head for head in heads if head.lit or shot.picture is None]
         if heads:
             self.tracks.admit(heads, [self._look(shot, head) for head in heads])
@@ -226,7 +193,7 @@ class Stream:
             self._mounting.follow_faces([track.head.pose for track in live], camera_pose)
             self._rolled = quarters_of(self._mounting.roll) != 0
         if shot.depth.size:
-            self._registration.learn([t.head for t in live], [math.hypot(*t.velocity.tolist()) for t in live])
+            self._registration.learn(self.tracks.heads, [math.hypot(*t.velocity.tolist()) for t in live])
 
     def _check(self, shot: Shot) -> None:
         if shot.picture is None or not shot.depth.size:

@@ -99,6 +99,11 @@ class Tracks:
         self.lost: list[Track] = []
         self._ids = itertools.count(1)
 
+    @property
+    def heads(self) -> list[Head]:
+        """Of the live tracks."""
+        return [track.head for track in self.live]
+
     def clear(self) -> None:
         """Ids go on counting, so that none is ever used for two people."""
         self.live, self.lost = [], []

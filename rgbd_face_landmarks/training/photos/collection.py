@@ -56,10 +56,10 @@ def install_teacher(cache: Path) -> Path:
     if not (environment / "installed").exists():
         # Not every one that is found can make an environment: a version manager's stand-ins fail.
         found = (shutil.which(name, path=folder) for name in TEACHER_PYTHONS for folder in os.get_exec_path())
-        commands = ([each, "-I", "-m", "venv", "--clear", environment] for each in found if each)
+        commands = ([each, "-I", "-m", "venv", "--clear", str(environment)] for each in found if each)
         if all(subprocess.run(command, capture_output=True, check=False).returncode for command in commands):
             raise ValueError(
-                f"the teacher, {TEACHER}, needs one of {', '.join(TEACHER_PYTHONS)} on the PATH, with its venv"
+                f"the teacher needs one of {', '.join(TEACHER_PYTHONS)} on the PATH, with its venv"
             )
         subprocess.run([python, "-I", "-m", "pip", "install", "--quiet", TEACHER], check=True)
         (environment / "installed").touch()
