@@ -50,7 +50,7 @@ def test_what_a_kernel_cannot_take_is_refused_though_it_looks_like_what_it_took(
         values[0] = 0
 
     clear(np.ones(2))
-    for wrong in (np.frombuffer(bytes(16)), np.ones(2, ">f8"), np.ones(2, object), [1.0], None):
+    for wrong in (np.frombuffer(bytes(16)), np.ones(2, ">f8"), np.ones(2, object), "text", None):
         with pytest.raises(Exception, match=r"(?i)setitem|unsupported|non-precise|takes arrays"):
             clear(wrong)
 
