@@ -104,12 +104,10 @@ def _from_image(
             break
     if best:
         start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose, mass)
-        sure_of_depth = start.variance < TRACK_VARIANCE * 4
-        start = start._replace(
-            pose=start.pose if sure_of_depth else pose, reading=best, judged=judged, promise=most
-        )
-        yield start._replace(by_depth=sure_of_depth)
-        yield start._replace(by_depth=not sure_of_depth)
+        sure = start.variance < TRACK_VARIANCE * 4
+        rough = start.pose if sure else pose, start.window, start.variance, start.verified, mass
+        for by_depth in (sure, not sure):
+            yield Start(*rough, best, judged, by_depth, promise=most)
 
 
 def at_proposal(

@@ -32,8 +32,10 @@ def open_realsense(which: str, options: SourceOptions, warn: Tell) -> Iterator[R
     """`which` is a serial number, a recording, or empty for the first camera."""
     try:
         import pyrealsense2 as rs
-    except ImportError:
-        raise ValueError("a live RealSense needs its SDK: pip install pyrealsense2") from None
+    except ImportError as error:
+        raise ValueError(
+            f"a live RealSense needs libusb and its SDK: pip install pyrealsense2 ({error})"
+        ) from None
 
     wanted = {"Color": not options.depth_only, "Depth": not options.image_only}
     queue, sensors = rs.frame_queue(_QUEUE_LENGTH, keep_frames=True), []
