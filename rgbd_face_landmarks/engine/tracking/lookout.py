@@ -14,7 +14,7 @@ NEARER_BY = 0.15  # metres, to take the place of a tracked face
 
 
 class Lookout:
-    """A frame is `hurried` if its stream is fast and has faces to follow. Those are `known`."""
+    """A frame is `hurried` if its stream is fast, and has faces to follow and none missing."""
 
     def __init__(self, model: WholeModel) -> None:
         self._model, self._searches, self._frames_to_wait = model, 0, 0
@@ -27,11 +27,11 @@ class Lookout:
             self._waiting = [[candidate.moved(motion) for candidate in share] for share in self._waiting]
 
     def go_on(
-        self, shot: Shot, wanted: Wanted, known: list[Head], hurried: bool, missing: bool
+        self, shot: Shot, wanted: Wanted, known: list[Head], hurried: bool
     ) -> list[Head]:
         """New faces among the candidates that are waiting, or else from a new search, if one is due."""
         full = len(known) == wanted.faces
-        if hurried and not (self._waiting or self._frames_to_wait <= 0 or (missing and not full)):
+        if hurried and not (self._waiting or self._frames_to_wait <= 0):
             return []
         if full:
             farthest = max(head.distance for head in known) - NEARER_BY

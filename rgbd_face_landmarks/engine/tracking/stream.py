@@ -163,12 +163,12 @@ class Stream:
         return True
 
     def _search(self, shot: Shot, wanted: Wanted, interval: float, missing: bool, find_roll: bool) -> None:
-        """A hurried frame has time for one search only."""
+        """A hurried frame has time for one search only. A missing face is worth any frame's time."""
         tracks, lookout = self.tracks, self._lookout
-        hurried = bool(tracks.live) and interval <= SLOW
+        hurried = bool(tracks.live) and interval <= SLOW and not (missing and len(tracks.live) < wanted.faces)
         other_roll = self._frame % (OTHER_ROLL_AMONG_FACES if tracks.live else OTHER_ROLL_EVERY) == 2
         if not (hurried and other_roll and len(tracks.live) < wanted.faces):
-            self._admit(shot, wanted, lookout.go_on(shot, wanted, tracks.heads, hurried, missing))
+            self._admit(shot, wanted, lookout.go_on(shot, wanted, tracks.heads, hurried))
         if self._frame == 0 and find_roll and quarters_of(wanted.roll) and not tracks.live:
             upright = wanted._replace(roll=0.0)  # the fixed frame's z may not be up
             self._admit(shot, wanted, lookout.glance(shot, upright, [], False))
