@@ -1,4 +1,4 @@
-"""The one decorator that compiles this package's kernels."""
+"""The decorators that compile this package's kernels."""
 
 import math
 from collections.abc import Callable

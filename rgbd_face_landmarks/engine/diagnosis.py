@@ -7,9 +7,10 @@ import math
 
 import numpy as np
 
-from ..base.geometry.depth import millimetres, window_around
+from ..base.geometry.depth import millimetres
 from ..base.geometry.lens import CY
 from ..base.geometry.linear import origin, undo
+from ..base.geometry.window import window_around
 from ..model.stages import WholeModel
 from .finding import Wanted, find_faces
 from .pose.head import Head
@@ -59,7 +60,7 @@ def diagnose(model: WholeModel, shot: Shot, roll: float) -> dict[str, str]:
     """Notes on a frame with image and depth, in which the two agree on no face."""
     alone = shot._replace(depth=NO_DEPTH, depth_lens=shot.image_lens, depth_to_image=SAME_PLACE)
     for seen in find_faces(model, alone, Wanted(1, SURE, FAR_ENOUGH, roll)):
-        in_the_dark = shot._replace(image=None, picture=None, depth_to_image=SAME_PLACE)
+        in_the_dark = shot._replace(picture=None, depth_to_image=SAME_PLACE)
         for head in find_faces(model, in_the_dark, Wanted(4, SURE, 1.3 * seen.pose[2, 3], roll)):
             apart = math.dist(head.position, origin(undo(shot.depth_to_image, seen.pose)))
             if head.distance > 0.75 * seen.distance and apart > 0.1 + 0.1 * seen.distance:

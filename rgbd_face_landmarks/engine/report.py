@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.geometry.depth import Window
 from ..base.geometry.linear import compose, rotate, undo
+from ..base.geometry.window import Window
 from ..base.kernels import kernel
 from ..face import Face
 from ..model.stages import HeadModel, WholeModel

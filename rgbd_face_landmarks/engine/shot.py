@@ -20,8 +20,7 @@ _UINT8 = np.dtype(np.uint8)
 class Shot(NamedTuple):
     """Where one of image and depth is missing, the other's camera stands in for its camera."""
 
-    image: Array | None  # as it was given
-    picture: Array | None  # the same as networks take it: (H, W, C) uint8 and contiguous
+    picture: Array | None  # the image as kernels take it: (H, W, C) uint8 and contiguous
     depth: Array  # NO_DEPTH for the image alone
     image_lens: Array
     depth_lens: Array
@@ -29,7 +28,7 @@ class Shot(NamedTuple):
 
     @property
     def image_size(self) -> tuple[int, ...]:
-        return (self.depth if self.image is None else self.image).shape[:2]
+        return (self.depth if self.picture is None else self.picture).shape[:2]
 
 
 @kernel
@@ -119,16 +118,16 @@ def checked_shot(image: Array | None, depth: Array | None, camera: Camera | Rig)
         if depth is None:
             raise ValueError("the image and the depth cannot both be None")
         lens = (camera.depth_camera if isinstance(camera, Rig) else camera).lens
-        return Shot(None, None, checked_depth(depth), lens, lens, SAME_PLACE)
+        return Shot(None, checked_depth(depth), lens, lens, SAME_PLACE)
     image = checked_image(image)
     lens = (camera.image_camera if isinstance(camera, Rig) else camera).lens
     if depth is None:
-        return Shot(image, picture_of(image), NO_DEPTH, lens, lens, SAME_PLACE)
+        return Shot(picture_of(image), NO_DEPTH, lens, lens, SAME_PLACE)
     depth = checked_depth(depth)
     if isinstance(camera, Rig):
-        return Shot(image, picture_of(image), depth, lens, camera.depth_camera.lens, camera.depth_to_image)
+        return Shot(picture_of(image), depth, lens, camera.depth_camera.lens, camera.depth_to_image)
     check_registered(image, depth)
-    return Shot(image, picture_of(image), depth, lens, lens, SAME_PLACE)
+    return Shot(picture_of(image), depth, lens, lens, SAME_PLACE)
 
 
 @kernel

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..base.arrays import Array, ReadOnly
-from ..base.geometry.depth import Window, window_around
 from ..base.geometry.linear import undo
+from ..base.geometry.window import Window, window_around
 from ..base.kernels import kernel
 from ..model.decision import SHOWN, WITHOUT_DEPTH
 from ..model.network import Network

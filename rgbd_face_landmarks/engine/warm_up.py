@@ -4,9 +4,10 @@ import numpy as np
 
 from ..base.compiling.workers import run_compiled
 from ..base.geometry.camera import Camera
-from ..base.geometry.depth import DEPTH_KINDS, millimetres, window_around
+from ..base.geometry.depth import DEPTH_KINDS, millimetres
 from ..base.geometry.linear import squared_up, undo
 from ..base.geometry.rotations import FACING_CAMERA
+from ..base.geometry.window import window_around
 from ..model.decision import ONE
 from ..model.stages import SIZE, Model, WholeModel
 from ..model.storage import whole

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.geometry.depth import window_around
 from ..base.geometry.linear import along_ray
 from ..base.geometry.rotations import angles, blend
+from ..base.geometry.window import window_around
 from ..datasets import Sample
 from ..engine.detection.forest import HEAD_CENTRE, SHIFT_RADIUS
 from ..engine.detection.patches import coarse_grid
@@ -61,7 +61,7 @@ def pose_sources(lab: Lab, samples: Sequence[Sample], on_depth: PoseFerns) -> Sc
         head = new_head(detector.head, window_around(shot.depth, shot.depth_lens, pose), pose)
         pixels, ray = crop_head(shot, head)[0].pixels, along_ray(*pose[:, 3])[:, :3]
         rotations = {"forest": pose[:, :3], "head_fit": face.rotation}
-        for name, ferns in [("depth_crop", on_depth)] + [("image", on_image)] * (shot.image is not None):
+        for name, ferns in [("depth_crop", on_depth)] + [("image", on_image)] * (shot.picture is not None):
             rotations[name] = ray @ image_rotation(ferns, pixels)
             rotations[f"forest_and_{name}"] = blend(rotations[name], pose[:, :3], weight)
         for name, rotation in rotations.items():

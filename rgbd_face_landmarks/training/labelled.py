@@ -9,8 +9,9 @@ from tqdm import tqdm
 
 from ..base.arrays import Array
 from ..base.geometry.camera import Rig
-from ..base.geometry.depth import millimetres, window_around
+from ..base.geometry.depth import millimetres
 from ..base.geometry.rotations import from_vector
+from ..base.geometry.window import window_around
 from ..datasets import Sample
 from ..engine.alignment import crop_of
 from ..engine.landmarks.locating import crop_head

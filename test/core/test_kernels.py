@@ -6,8 +6,8 @@ import pytest
 from scenes import clip
 
 from rgbd_face_landmarks import Camera
-from rgbd_face_landmarks.base.geometry.depth import Window
 from rgbd_face_landmarks.base.geometry.rotations import from_angles
+from rgbd_face_landmarks.base.geometry.window import Window
 from rgbd_face_landmarks.engine.detection.forest import walk
 from rgbd_face_landmarks.engine.detection.patches import NO_DEPTH, choose_patches, coarse_grid
 from rgbd_face_landmarks.engine.ferns.ensemble import predict

@@ -171,10 +171,8 @@ def _array_check(module: Any) -> Any:
         module, ir.FunctionType(ir.IntType(1), [_POINTER, _POINTER, _INT, _INT, _INT]), "is_array"
     )
     function.attributes.add("noinline")
-    builder, (given, array_class, dimensions, numbers, flags) = (
-        ir.IRBuilder(function.append_basic_block()),
-        function.args,
-    )
+    builder = ir.IRBuilder(function.append_basic_block())
+    given, array_class, dimensions, numbers, flags = function.args
     own_class = _field(builder, given, _TYPE, _POINTER)
     with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", own_class, array_class)):
         derived = _call(builder, "PyType_IsSubtype", _INT, own_class, array_class)

@@ -133,14 +133,8 @@ class Kernel:
 
     def name_for(self, types: Types) -> str:
         """Changes with all that decides the machine code."""
-        python = sys.implementation.cache_tag, sys.abiflags
-        versions = (
-            python,
-            numba.__version__,
-            llvmlite.__version__,
-            np.__version__,
-            source_fingerprint(__name__),
-        )
+        python, ours = (sys.implementation.cache_tag, sys.abiflags), source_fingerprint(__name__)
+        versions = python, numba.__version__, llvmlite.__version__, np.__version__, ours
         settings = [getattr(numba.config, name) for name in _SETTINGS]
         key = (self._recipe, _spelled(types), _context().codegen().magic_tuple(), versions, settings)
         return f"{self.py_func.__name__}_{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}"

@@ -29,6 +29,7 @@ class Source(codegen.JITCodeLibrary):
         self.objects: Objects = {}
 
     def add_linking_library(self, library: Any) -> None:
+        """numba hands on whatever it was given for a function: a kernel's `Objects`, or a library."""
         if isinstance(library, dict):
             self.objects |= library
         elif library is not runtime.rtsys.library:  # `assemble` adds it, once
@@ -55,7 +56,7 @@ class Source(codegen.JITCodeLibrary):
                 value.linkage = "internal"
         module.get_function(function).name = symbol
         passes = self._codegen._module_pass_manager()
-        manager, *builder = passes if isinstance(passes, tuple) else [passes]  # a pair from numba 0.62 on
+        manager, *builder = passes if isinstance(passes, tuple) else [passes]  # older numbas give no builder
         manager.run(module, *builder)
         if any(value.name.startswith("numba.dynamic.globals") for value in module.global_variables):
             raise TypeError(f"{self.name} holds an address in this process, such as a large constant's")
@@ -65,11 +66,8 @@ class Source(codegen.JITCodeLibrary):
 @cache
 def _reference_counting(generator: Any) -> Any:
     """In place of numba's, which is atomic and takes a tenth of a search. No two calls share a count."""
-    module, word, pointer = (
-        generator._create_empty_module("counting"),
-        ir.IntType(64),
-        ir.IntType(8).as_pointer(),
-    )
+    module = generator._create_empty_module("counting")
+    word, pointer = ir.IntType(64), ir.IntType(8).as_pointer()
     kind = ir.FunctionType(ir.VoidType(), [pointer])
     for name, change in (("NRT_incref", 1), ("NRT_decref", -1)):
         function = ir.Function(module, kind, name)

@@ -25,12 +25,8 @@ class _Lowering(lowering.Lower):
 
     def _item(self, array: Any, index: Any) -> Any:
         """The address of one number of an array; None for any other use of an index."""
-        context, builder, kind, kinds = (
-            self.context,
-            self.builder,
-            self.typeof(array.name),
-            self.typeof(index.name),
-        )
+        context, builder = self.context, self.builder
+        kind, kinds = self.typeof(array.name), self.typeof(index.name)
         several = isinstance(kinds, types.BaseTuple)
         kinds = list(kinds) if several else [kinds]
         if not (
@@ -39,16 +35,11 @@ class _Lowering(lowering.Lower):
             and all(isinstance(each, types.Integer) for each in kinds)
         ):
             return None
-        model, value, given = (
-            context.data_model_manager[kind],
-            self.loadvar(array.name),
-            self.loadvar(index.name),
-        )
-        shape, offset = model.get(builder, value, "shape"), None
+        model, value = context.data_model_manager[kind], self.loadvar(array.name)
+        given, shape, offset = self.loadvar(index.name), model.get(builder, value, "shape"), None
         for axis, each in enumerate(kinds):
-            at = context.cast(
-                builder, builder.extract_value(given, axis) if several else given, each, types.intp
-            )
+            entry = builder.extract_value(given, axis) if several else given
+            at = context.cast(builder, entry, each, types.intp)
             length = builder.extract_value(shape, axis)
             if each.signed:
                 at = builder.select(builder.icmp_signed("<", at, at.type(0)), builder.add(at, length), at)
@@ -58,10 +49,8 @@ class _Lowering(lowering.Lower):
     def lower_getitem(self, result: Any, expression: Any, array: Any, index: Any, signature: Any) -> Any:
         if (item := self._item(array, index)) is None:
             return super().lower_getitem(result, expression, array, index, signature)
-        number = signature.return_type
-        return self.context.cast(
-            self.builder, self.context.unpack_value(self.builder, number, item), number, result
-        )
+        number = self.context.unpack_value(self.builder, signature.return_type, item)
+        return self.context.cast(self.builder, number, signature.return_type, result)
 
     def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
         if (item := self._item(array, index)) is None:
@@ -78,9 +67,8 @@ class _Lowering(lowering.Lower):
         typing = self.context.typing_context
         kind = typing.resolve_value_type(operation)
         function = self.context.get_function(kind, kind.get_call_type(typing, signature.args, {}))
-        return self.context.cast(
-            self.builder, function(self.builder, operands), signature.return_type, result
-        )
+        value = function(self.builder, operands)
+        return self.context.cast(self.builder, value, signature.return_type, result)
 
 
 def _owns_arrays(context: Any, description: Any) -> bool:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window, millimetres_where
 from ...base.geometry.lens import to_pixel
 from ...base.geometry.linear import nudge, transform
 from ...base.geometry.rotations import from_angles
+from ...base.geometry.window import Window, millimetres_where
 from ...base.kernels import kernel
 from ...base.vectors import WIDTH, counting, load, store, where, whole
 from ...model.stages import DepthFerns

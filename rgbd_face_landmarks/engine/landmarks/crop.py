@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array, ReadOnly
-from ...base.geometry.depth import millimetres_where
+from ...base.geometry.window import millimetres_where
 from ...base.kernels import kernel
 from ...base.vectors import WIDTH, load, store, where
 from ...model.stages import FACE_SIZE, GREY, SIZE

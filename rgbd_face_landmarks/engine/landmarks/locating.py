@@ -125,9 +125,8 @@ def observe(model: WholeModel, shot: Shot, head: Head, reading: Reading, from_im
         max(shares) == 1,
         EYES_APART * shot.image_lens.item(FX) / max(reading.pose.item(2, 3), 0.01),
     )
-    if own or (
-        eyes_apart > LEAST_FOR_CASCADE and (not head.age or (head.age + head.phase) % CASCADE_EVERY == 0)
-    ):
+    due = not head.age or (head.age + head.phase) % CASCADE_EVERY == 0
+    if own or (due and eyes_apart > LEAST_FOR_CASCADE):
         better, share = _by_ferns(model, shot, head, reading.landmarks, from_image)
         rate = 1.0 if own or not head.age else 0.4
         offsets = _NO_OFFSETS if head.offsets is None else head.offsets

@@ -44,11 +44,8 @@ def sample(image: ReadOnly, warp: Array, view: Array) -> None:
     # A tap is four bytes. The lower ones end with their pixel's colours, so as to stay in the image.
     green, last, early = (8, 16, 1) if channels >= 3 else (0, 0, 3)
     pitch, flat = width * channels, image.ravel()
-    right, below, diagonal = (
-        flat[apart * channels :],
-        flat[apart * pitch - early :],
-        flat[apart * (pitch + channels) - early :],
-    )
+    right, below = flat[apart * channels :], flat[apart * pitch - early :]
+    diagonal = below[apart * channels :]
     ahead, soon = int(ROWS_AHEAD * vy) * pitch + int(ROWS_AHEAD * uy) * channels, np.empty(WIDTH, np.int32)
     for first in range(0, rows * columns, WIDTH):
         y = real(whole((counting(first) + 0.5) * (1 / columns)))

@@ -28,11 +28,8 @@ _INSTRUCTION, _LANES, TILE = (
 )
 GAIN, BIAS, MOST = range(3)  # the rows of a tile's scales; the last keeps the largest results so far
 I16, I32, I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
-_NARROW, _WIDE, _REAL = (
-    ir.VectorType(I16, 2 * BLOCK),
-    ir.VectorType(I32, BLOCK),
-    ir.VectorType(ir.FloatType(), BLOCK),
-)
+_NARROW, _WIDE = ir.VectorType(I16, 2 * BLOCK), ir.VectorType(I32, BLOCK)
+_REAL = ir.VectorType(ir.FloatType(), BLOCK)
 
 
 def _pair_sums(builder: Any, values: Any, weights: Any) -> Any:

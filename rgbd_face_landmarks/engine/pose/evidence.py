@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window
 from ...base.geometry.lens import NEAREST
+from ...base.geometry.window import Window
 from ...base.kernels import inline, is_finite, kernel
 from ...model import decision
 from ...model.decision import TERMS

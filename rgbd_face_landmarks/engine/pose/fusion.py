@@ -3,7 +3,6 @@
 import math
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window
 from ...base.geometry.linear import (
     compose,
     nudge,
@@ -14,6 +13,7 @@ from ...base.geometry.linear import (
     undo,
     unrotate,
 )
+from ...base.geometry.window import Window
 from ...base.kernels import inline, kernel
 from ...model.sight import FACE_CENTRE
 from ...model.stages import HeadModel

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window
 from ...base.geometry.linear import Point, origin, transform
+from ...base.geometry.window import Window
 from ...base.kernels import kernel
 from ...model.scheme import COUNT
 from ...model.stages import HeadModel

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window, depth_at
 from ...base.geometry.lens import to_pixel, to_ray
 from ...base.geometry.linear import compose, factor, nudge, rotate, solve, step_between, transform, unrotate
+from ...base.geometry.window import Window, depth_at
 from ...base.kernels import inline, kernel
 from ...base.vectors import WIDTH, Vector, counting, load, spread, store, total, where
 from ...model.scheme import COUNT
@@ -88,9 +88,8 @@ def _depth_rows(
         facing, seen = facing + faces, seen + (matched & (abs(behind) < 0.02 + 3 * tolerance))
         gap = along * behind / z
         miss = gap * gap + 0.1 * behind * behind
-        weight = (
-            load(head.trust, first) * min(-2.5 * along / distance, 1.0) / (noise * (1 + miss / tolerance**2))
-        )
+        trust = load(head.trust, first) * min(-2.5 * along / distance, 1.0)
+        weight = trust / (noise * (1 + miss / tolerance**2))
         for k, value in enumerate((nx, ny, nz, gap)):
             store(rows, (k, first), where(matched, weight * value, 0.0))
     return total(seen) / (total(facing) + 1e-9)
@@ -151,12 +150,8 @@ def _normal_equations(jacobian: Array, normal: Array) -> None:
                 upper, lower = load(jacobian, (i, k)), load(jacobian, (i1, k))
                 left, right = load(jacobian, (j, k)), load(jacobian, (j1, k))
                 a, b, c, d = a + upper * left, b + upper * right, c + lower * left, d + lower * right
-            normal[i, j], normal[i, j1], normal[i1, j], normal[i1, j1] = (
-                total(a),
-                total(b),
-                total(c),
-                total(d),
-            )
+            normal[i, j], normal[i, j1] = total(a), total(b)
+            normal[i1, j], normal[i1, j1] = total(c), total(d)
 
 
 @kernel

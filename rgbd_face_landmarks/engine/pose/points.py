@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window, depth_at
 from ...base.geometry.lens import FX, NEAREST, to_pixel, to_ray
 from ...base.geometry.linear import along_ray, compose, transform, unrotate
+from ...base.geometry.window import Window, depth_at
 from ...base.kernels import kernel
 from ...base.vectors import WIDTH, counting, load, store, where
 from ...model.scheme import COUNT, SELLION

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window, depth_at
 from ...base.geometry.lens import to_pixel
 from ...base.geometry.linear import factor, rotate, solve, transform
+from ...base.geometry.window import Window, depth_at
 from ...base.kernels import kernel
 from ...base.vectors import WIDTH, counting, load, spread, store, total
 from ...model.scheme import COUNT
@@ -36,9 +36,8 @@ def compare_depth(head: HeadModel, window: Window, pose: Array, size: float) -> 
         nx, ny, nz = rotate(pose, *points_at(head.normals, at))
         faces = (nx * x + ny * y + nz * z < -0.3 * z) & (counting(first) < count)
         measured, scale = depth_at(window.depth, *to_pixel(window.lens, x, y, z)), z / pose[2, 3]
-        for k, value in enumerate(
-            (x - pose[0, 3] * scale, y - pose[1, 3] * scale, z - pose[2, 3], measured - z)
-        ):
+        across, down = x - pose[0, 3] * scale, y - pose[1, 3] * scale
+        for k, value in enumerate((across, down, z - pose[2, 3], measured - z)):
             store(points, (k, first), value)
         store(usable, first, faces & (measured > 0))
         facing += total(faces)
@@ -47,7 +46,7 @@ def compare_depth(head: HeadModel, window: Window, pose: Array, size: float) -> 
         for k in range(4):
             points[k, kept] = points[k, i]
         kept += usable[i]
-    store(points, (GAP, kept), math.inf)
+    store(points, (GAP, kept), math.inf)  # so that the lanes past the last point are nearer than none
     behind, rank = 0.0, kept
     for i in range(0, kept, 2):
         lanes = spread(0)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window
 from ...base.geometry.lens import FX, FY, to_ray
 from ...base.geometry.linear import transform
+from ...base.geometry.window import Window
 from ...base.kernels import kernel
 from ..pose.head import SKULL
 

@@ -26,9 +26,7 @@ class Lookout:
         if motion is not None and self._waiting:
             self._waiting = [[candidate.moved(motion) for candidate in share] for share in self._waiting]
 
-    def go_on(
-        self, shot: Shot, wanted: Wanted, known: list[Head], hurried: bool
-    ) -> list[Head]:
+    def go_on(self, shot: Shot, wanted: Wanted, known: list[Head], hurried: bool) -> list[Head]:
         """New faces among the candidates that are waiting, or else from a new search, if one is due."""
         full = len(known) == wanted.faces
         if hurried and not (self._waiting or self._frames_to_wait <= 0):

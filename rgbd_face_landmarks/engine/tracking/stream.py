@@ -3,9 +3,9 @@
 import math
 
 from ...base.arrays import Array
-from ...base.geometry.depth import window_around
 from ...base.geometry.lens import project
 from ...base.geometry.linear import compose, undo
+from ...base.geometry.window import window_around
 from ...face import Face
 from ...model.stages import WholeModel
 from ..diagnosis import diagnose

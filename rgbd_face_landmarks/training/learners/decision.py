@@ -76,7 +76,7 @@ def _examined(model: WholeModel, scene: Arrays, painter: Painter, rng: Random) -
         poses, masses = find_heads(model.detector.forest, shot.depth, camera.lens, 4.0)
         for pose, mass in zip(poses, masses.tolist(), strict=True):
             head = settle(model, shot, at_proposal(model, shot, pose, mass, 0.0))
-            if head and head.lit == (shot.image is not None):
+            if head and head.lit == (shot.picture is not None):
                 truth = _truth(head.pose, scene, printed if head.lit else None)
                 if truth is not None and head.question != WITHOUT_DEPTH:
                     yield {"terms": head.terms, "lit": np.array(head.lit), "truth": np.array(truth)}

@@ -6,9 +6,9 @@ import numpy as np
 from tqdm import trange
 
 from ...base.arrays import Array
-from ...base.geometry.depth import Window
 from ...base.geometry.linear import nudge, step_between
 from ...base.geometry.rotations import blend
+from ...base.geometry.window import Window
 from ...base.kernels import kernel
 from ...engine.detection.forest import HEAD_CENTRE
 from ...engine.detection.refiner import probe_depth, refine_pose, turned
