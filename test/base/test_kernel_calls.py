@@ -86,8 +86,9 @@ def test_calls_leak_nothing():
         held, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
+    later = sys.getrefcount(given.values)
     assert held < 8000 and peak > 16_000 + 7992  # the kernel's own array is among what is traced
-    assert sys.getrefcount(given.values) == references
+    assert later == references
 
 
 def test_a_kernels_error_reaches_python():
