@@ -19,10 +19,10 @@ from .landmarks.locating import SURE, trust_in
 from .landmarks.reader import Reading, read_face
 from .landmarks.starts import aligned_starts, boxed_starts, rotation_of
 from .landmarks.views import locate, view_yaw
+from .looking import centred_reading
 from .networks.frames import frame_at, moved_frame
 from .pose.image_pose import image_rotation
 from .shot import picture_of
-from .starts import centred_reading
 
 PER_RADIAN, PER_BOX_SIDE = 0.2, 8.0  # what disagreement takes from a verifier's score
 OTHER_YAWS = np.radians([0, -35, 35, -68, 68])

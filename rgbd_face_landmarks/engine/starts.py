@@ -1,4 +1,4 @@
-"""Steps 2 and 3: the starts from which a head is examined, the likeliest first.
+"""Step 3: the starts from which a head is examined, the likeliest first.
 
 They are made one at a time, so those after a sure result cost nothing.
 """
@@ -7,28 +7,20 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..base.arrays import Array, ReadOnly
+from ..base.arrays import Array
 from ..base.geometry.linear import undo
 from ..base.geometry.window import Window, window_around
-from ..base.kernels import kernel
-from ..model.decision import SHOWN, WITHOUT_DEPTH
-from ..model.network import Network
+from ..model.decision import WITHOUT_DEPTH
 from ..model.stages import WholeModel
-from .detection.judge import judge_around
 from .detection.refiner import refined, turned
-from .landmarks.reader import Reading, read_face
-from .networks.frames import frame_of, upright_frame
+from .landmarks.reader import Reading
+from .looking import best_reading, centred_reading, judge_frame, judge_proposal
+from .networks.frames import frame_of
 from .pose.evidence import HOPELESS, SURE, USUAL_MASS, depth_variance, promise
 from .pose.head import ALL_SHOWN, Head
 from .pose.points import seen_pose
 from .shot import Shot
 
-MAX_READINGS = 3  # each from where the one before points
-BLACK, DIM, PLAIN = (
-    5.0,
-    25.0,
-    5.0,
-)  # grey levels: an image that is darker, or has less contrast, may be hiding a face
 # Votes lean towards a frontal face in the middle of the hair. Yaw and pitch to the ray, and metres to the
 # side:
 OTHER_TURNS = ((0, 0.7, 0), (0, -0.7, 0), (0.4, 0, 0.02), (-0.4, 0, -0.02), (0.9, 0, 0), (-0.9, 0, 0))
@@ -51,29 +43,6 @@ class Start(NamedTuple):
     promise: float = math.inf  # the most log-odds that this start, or any after it, can come to
 
 
-def centred_reading(reader: Network, picture: Array, lens: Array, frame: Array) -> Reading:
-    for _ in range(MAX_READINGS):
-        reading = read_face(picture, reader, lens, frame)
-        if reading.offset < 1 or reading.odds < HOPELESS:
-            break
-        frame = reading.frame
-    return reading
-
-
-@kernel
-def is_unreadable(picture: ReadOnly, light: float, contrast: float) -> bool:
-    """In a lively image, a dark or plain spot is a coat or a wall, unless it is black."""
-    if light < BLACK or (light >= DIM and contrast >= PLAIN):
-        return light < BLACK
-    height, width, channels = picture.shape
-    count = total = squares = 0.0
-    for y in range(0, height, 32):
-        for x in range(0, width, 32):
-            level = float(picture[y, x, 1 if channels > 1 else 0])
-            count, total, squares = count + 1, total + level, squares + level * level
-    return total / count < DIM or squares / count - (total / count) ** 2 < PLAIN**2
-
-
 def _refined(model: WholeModel, window: Window, pose: Array, mass: float) -> Start:
     pose, verified = refined(model.detector.refiner, model.detector.verifier, window, pose)
     return Start(pose, window, depth_variance(pose.item(2, 3), verified), verified, mass)
@@ -89,25 +58,14 @@ def _from_depth(model: WholeModel, window: Window, pose: Array, mass: float, rol
 
 
 def _from_image(
-    model: WholeModel, shot: Shot, pose: Array, mass: float, frames: list[Array], judged: float, least: float
+    model: WholeModel, shot: Shot, pose: Array, mass: float, reading: Reading, judged: float, most: float
 ) -> Iterator[Start]:
-    """From the first of the frames in which the reader is sure of a centred face, or else the best."""
-    assert shot.picture is not None
-    most, best = least, None
-    for frame in frames:
-        reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
-        odds = promise(
-            model.decision.weights, SHOWN, pose.item(2, 3), (judged, reading.odds, reading.error), mass, 0.0
-        )
-        most, best = (odds, reading) if odds > most else (most, best)
-        if odds > SURE and reading.offset < 1:
-            break
-    if best:
-        start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose, mass)
-        sure = start.variance < TRACK_VARIANCE * 4
-        rough = start.pose if sure else pose, start.window, start.variance, start.verified, mass
-        for by_depth in (sure, not sure):
-            yield Start(*rough, best, judged, by_depth, promise=most)
+    """Placed by depth if that is sure of the pose, or else by the image; and then the other way."""
+    start = _refined(model, window_around(shot.depth, shot.depth_lens, pose), pose, mass)
+    sure = start.variance < TRACK_VARIANCE * 4
+    rough = start.pose if sure else pose, start.window, start.variance, start.verified, mass
+    for by_depth in (sure, not sure):
+        yield Start(*rough, reading, judged, by_depth, promise=most)
 
 
 def at_proposal(
@@ -118,15 +76,15 @@ def at_proposal(
     A reading that cannot come to the `least` log-odds gives no start.
     """
     if shot.picture is not None:
-        proposed = upright_frame(pose, shot.depth_to_image, roll)
-        judged, frame, light, contrast = judge_around(
-            shot.picture, model.sight.judge, shot.image_lens, proposed
-        )
+        (judge, reader), picture, lens = model.sight, shot.picture, shot.image_lens
+        judged, frames, unreadable = judge_proposal(judge, picture, lens, shot.depth_to_image, pose, roll)
         if judged + math.log(mass) > model.decision.least_judged:
-            # Many votes place a head as well as the judge does.
-            frames = [frame, proposed] if mass > USUAL_MASS / 2 else [frame]
-            yield from _from_image(model, shot, pose, mass, frames, judged, least)
-        if not is_unreadable(shot.picture, light, contrast):
+            reading, most = best_reading(
+                reader, picture, lens, frames, model.decision.weights, pose, mass, judged
+            )
+            if most > least:
+                yield from _from_image(model, shot, pose, mass, reading, judged, most)
+        if not unreadable:
             return
     if mass > model.decision.least_mass:
         yield from _from_depth(model, window_around(shot.depth, shot.depth_lens, pose), pose, mass, roll)
@@ -175,12 +133,12 @@ def at_track(
                     expected, window, TRACK_VARIANCE, reading=reading, judged=reading.odds, promise=most
                 )
         # The judge reaches further, after a jerk.
-        judged, frame, light, contrast = judge_around(shot.picture, model.sight.judge, shot.image_lens, frame)
+        judged, frame, unreadable = judge_frame(model.sight.judge, shot.picture, shot.image_lens, frame)
         if judged > model.decision.least_judged:
             reading = centred_reading(model.sight.reader, shot.picture, shot.image_lens, frame)
             if reading.odds > HOPELESS:
                 yield Start(expected, window, reading=reading, judged=judged)
-        if not is_unreadable(shot.picture, light, contrast):
+        if not unreadable:
             return
     if window.depth.size:
         yield from _from_depth(model, window, expected, USUAL_MASS, roll)

@@ -12,13 +12,13 @@ from ..model.decision import ONE
 from ..model.stages import SIZE, Model, WholeModel
 from ..model.storage import whole
 from .alignment import align_in_box
-from .detection.judge import judge_around
 from .detection.patches import coarse_grid
 from .detection.refiner import turned
 from .detection.scan import may_be_too_near
 from .finding import Wanted, find_faces
 from .landmarks.carrying import carried_landmarks, surprises
 from .landmarks.views import locate
+from .looking import best_reading, centred_reading, judge_frame, judge_proposal
 from .networks.frames import frame_of, upright_frame
 from .pipeline import settle
 from .pose.evidence import promise
@@ -28,7 +28,7 @@ from .pose.points import seen_pose
 from .pose.relief import compare_depth
 from .report import describe
 from .shot import SAME_PLACE, checked_pose, checked_shot, picture_of
-from .starts import Start, at_proposal, centred_reading, is_unreadable
+from .starts import Start, at_proposal
 from .tracking.hidden import carry_hidden
 from .tracking.looks import look_of
 from .tracking.tracks import Track
@@ -64,8 +64,10 @@ def _searching(model: Model) -> None:
         shot._replace(depth=0 * DEPTH),
         Wanted(1, 1.0, 4.0),
     )
-    judge_around(picture_of(IMAGE), credulous.sight.judge, CAMERA.lens, upright_frame(AHEAD, SAME_PLACE, 0.0))
-    is_unreadable(picture_of(IMAGE), 0.0, 0.0)
+    (judge, reader), picture = credulous.sight, picture_of(IMAGE)
+    _, frames, _ = judge_proposal(judge, picture, CAMERA.lens, SAME_PLACE, AHEAD, 0.0)
+    judge_frame(judge, picture, CAMERA.lens, frames[0])
+    best_reading(reader, picture, CAMERA.lens, frames, credulous.decision.weights, AHEAD, 1.0, 0.0)
     promise(credulous.decision.weights, 0, 1.0, (0.0, 0.0, 1.0), 1.0, 0.0)
     may_be_too_near(coarse_grid(DEPTH, CAMERA.lens), squared_up(undo(AHEAD, AHEAD)))
     CAMERA.rays(CAMERA.project((0, 0, 1)))
@@ -89,7 +91,7 @@ def _reading(model: Model) -> None:
     credulous, shot, picture = _credulous(model), checked_shot(IMAGE, DEPTH, CAMERA), picture_of(IMAGE)
     frame = frame_of(seen_pose(AHEAD, np.zeros(SHAPE), SAME_PLACE), 1.0)
     carried_on(AHEAD, AHEAD, AHEAD)
-    look_of(picture, CAMERA.lens, frame)
+    look_of(picture, CAMERA.lens, upright_frame(AHEAD, SAME_PLACE, 0.0))
     reading = centred_reading(credulous.sight.reader, picture, CAMERA.lens, frame)
     start = Start(
         AHEAD, window_around(DEPTH, CAMERA.lens, AHEAD), reading=reading._replace(pose=AHEAD, error=0.002)

@@ -9,7 +9,7 @@ from rgbd_face_landmarks import Camera, FaceTracker, Rig
 from rgbd_face_landmarks.base.geometry.rotations import from_vector, to_vector
 from rgbd_face_landmarks.engine import starts
 from rgbd_face_landmarks.engine.landmarks import locating
-from rgbd_face_landmarks.engine.landmarks.reader import read_face
+from rgbd_face_landmarks.engine.looking import centred_reading
 from rgbd_face_landmarks.sources.folders.plain import read_folder
 
 CAMERA = clip()[0].camera
@@ -262,9 +262,11 @@ def test_a_long_swing_does_not_drift(tracker, eval_data):
 def test_a_calm_face_is_read_less_often_but_never_misses_a_change(tracker, monkeypatch):
     image, depth = shot = before_a_wall(person(factor=1.0))
     expected, readings = tracker.detect(*shot, CAMERA)[0], []
-    monkeypatch.setattr(starts, "read_face", lambda *arguments: readings.append(1) or read_face(*arguments))
+    monkeypatch.setattr(
+        starts, "centred_reading", lambda *given: readings.append(1) or centred_reading(*given)
+    )
     results = play(tracker, [shot] * 20)
-    assert len(readings) < 12
+    assert 4 < len(readings) < 12
     assert max(np.abs(face.landmarks - expected.landmarks)[17:].mean() for (face,) in results) < 0.7
     for wait in range(4):
         tracker.reset()
