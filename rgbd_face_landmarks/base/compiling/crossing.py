@@ -61,9 +61,9 @@ class Crossing:
         return _field(self._builder, items, _ITEMS + 8 * index, _POINTER)
 
     def _constant(self, value: Any) -> Any:
-        if not any(value is known for known in self.constants):
+        index = next((k for k, known in enumerate(self.constants) if known is value), len(self.constants))
+        if index == len(self.constants):
             self.constants.append(value)
-        index = [value is known for known in self.constants].index(True)
         return self._item(self._builder.load(self._table), 1 + index)
 
     def _require(self, holds: Any) -> None:

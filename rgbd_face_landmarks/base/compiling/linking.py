@@ -65,7 +65,7 @@ class Source(codegen.JITCodeLibrary):
 
 @cache
 def _reference_counting(generator: Any) -> Any:
-    """In place of numba's, which is atomic and takes a tenth of a search. No two calls share a count."""
+    """In place of numba's, which is atomic and takes 7% of a search. No two calls share a count."""
     module = generator._create_empty_module("counting")
     word, pointer = ir.IntType(64), ir.IntType(8).as_pointer()
     kind = ir.FunctionType(ir.VoidType(), [pointer])

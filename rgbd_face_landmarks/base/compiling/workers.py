@@ -20,7 +20,7 @@ from ..limits import cores
 from . import cache
 
 MOST_WORKERS = 4
-GARBAGE = 300_000  # objects between a worker's collections; at Python's pace they take a tenth of its time
+GARBAGE = 300_000  # objects between a worker's collections; Python's own pace slows compiling
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array, View
 from ..kernels import inline, kernel
-from ..vectors import WIDTH, Vector, counting, load, prefetch, store, where, whole
+from ..vectors import WIDTH, Vector, counting, load, load_words, prefetch, store, where, whole
 
 ROWS_AHEAD = 4
 DEPTH_KINDS = tuple(map(np.dtype, (np.uint16, np.float32, np.float64)))  # kernels read these where they lie
@@ -35,6 +35,13 @@ def cut_out(depth: View, left: int, top: int, right: int, bottom: int, stride: i
                 values = _in_millimetres(depth, top + y * stride, columns)
             store(part, (y, first), values)
     return part
+
+
+@inline
+def neighbours_at(depth: Array, index: Vector) -> tuple[Vector, Vector]:
+    """Pixels of contiguous millimetres and those to their right, in one read."""
+    words = load_words(depth, index)
+    return words & 0xFFFF, words >> 16 & 0xFFFF
 
 
 def readable(depth: Array) -> Array:

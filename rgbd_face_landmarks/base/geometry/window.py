@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from ..arrays import Array, View
 from ..kernels import inline, kernel
-from ..vectors import Vector, load, load_words, spread, where, whole
-from .depth import cut_out
+from ..vectors import Vector, load, spread, where, whole
+from .depth import cut_out, neighbours_at
 from .lens import CX, CY, FX, FY, NEAREST, to_pixel
 from .linear import bilinear
 
@@ -58,8 +58,7 @@ def depth_at(depth: Array, u: Vector, v: Vector) -> Vector:
         return spread(0.0)
     inside = (u >= 0) & (u < width - 1) & (v >= 0) & (v < height - 1)
     x, y = whole(where(inside, u, 0.0)), whole(where(inside, v, 0.0))
-    upper, lower = load_words(depth, y * width + x), load_words(depth, y * width + x + width)
-    a, b, c, d = upper & 0xFFFF, upper >> 16 & 0xFFFF, lower & 0xFFFF, lower >> 16 & 0xFFFF
+    (a, b), (c, d) = neighbours_at(depth, y * width + x), neighbours_at(depth, (y + 1) * width + x)
     across, down = u - x, v - y
     nearest = where(down < 0.5, where(across < 0.5, a, b), where(across < 0.5, c, d))
     on_edge = max(max(a, b), max(c, d)) - min(min(a, b), min(c, d)) > 40

@@ -130,21 +130,18 @@ _define(math.sqrt, _library_call("sqrt"), 1, REAL)
 _define(math.atan, _arctangent, 1, REAL)
 
 
-def _converter(to: VectorType, plain: Any) -> Any:
+def _converter(to: VectorType) -> Any:
     @intrinsic
     def convert(_: Any, value: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            if isinstance(value, VectorType):
-                return converted(context, builder, values[0], value, to)
-            return context.cast(builder, values[0], value, plain)
-
-        return (to if isinstance(value, VectorType) else plain)(value), generate
+        return to(value), lambda context, builder, _, values: converted(
+            context, builder, values[0], value, to
+        )
 
     return convert
 
 
 # `whole` rounds towards zero. What it makes of NaN or a huge number is undefined, so bound it first.
-real, whole = _converter(REAL, types.float64), _converter(WHOLE, types.int64)
+real, whole = _converter(REAL), _converter(WHOLE)
 
 
 @intrinsic

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array, View
-from ...base.geometry.depth import cut_out
+from ...base.geometry.depth import cut_out, neighbours_at
 from ...base.geometry.lens import CX, CY, FX, FY
 from ...base.kernels import inline, kernel
 from ...base.vectors import WIDTH, Vector, counting, load, load_words, spread, store, where, whole
@@ -43,8 +43,7 @@ class Grid(NamedTuple):
 @inline
 def _pairs(samples: Array, row: int, first: int) -> tuple[Vector, Vector]:
     """Sixteen pairs of neighbours, with holes as far away as can be."""
-    words = load_words(samples, (row, 2 * first))
-    left, right = words & 0xFFFF, words >> 16 & 0xFFFF
+    left, right = neighbours_at(samples, (row, 2 * first))
     return where(left > 0, left, NO_DEPTH), where(right > 0, right, NO_DEPTH)
 
 

@@ -4,9 +4,8 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.kernels import inline, kernel
-from ...base.vectors import prefetch
-from ...model.stages import LANES, Ferns
-from .lanes import sum_lanes
+from ...base.vectors import WIDTH, load, prefetch, spread, store
+from ...model.stages import Ferns
 
 
 @inline
@@ -45,8 +44,11 @@ def predict(ferns: Ferns, stage: int, values: Array) -> Array:
     for fern in range(count):
         reached[fern] = (fern * leaves_per_fern + reached[fern]) * width
         prefetch(leaves, reached[fern])
-    for first in range(0, width, LANES):
-        sum_lanes(leaves, reached, first, total)
+    for first in range(0, width, WIDTH):
+        sums = spread(0)
+        for fern in range(count):
+            sums += load(leaves, reached[fern] + first)
+        store(total, first, sums)
     output = np.empty(basis.shape[1], np.float32)
     for i in range(len(output)):
         output[i] = basis[width, i]
